@@ -52,8 +52,8 @@ static void abandon_call(uintptr_t sp, uintptr_t failure, uintptr_t address, uin
 
 // Every function exported to C begins by calling the context function of
 // runtime.SetCgoTraceback. That may be called only once, so it is left to the
-// program, and these are its counterparts in runtime/cgo. They are weak: a Go
-// release without them loses only the report, and fails this package's tests.
+// program, and these are its counterparts in runtime/cgo. They are weak, since
+// not every Go release has them.
 typedef void (*hook)(void *);
 typedef struct {
 	hook traceback, context, symbolizer;
@@ -65,13 +65,29 @@ __attribute__((weak)) hook _cgo_get_symbolizer_function(void);
 
 static hook program_context;
 
-static void on_callback(void *arg) {
+static void refuse_callback(void) {
 	uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
 	if (*block(sp))
 		abandon_call(sp, TREADLE_CALLED_BACK, 0, 0);
+}
+
+static void on_callback(void *arg) {
+	refuse_callback();
 	if (program_context)
 		program_context(arg);
 }
+
+// From Go 1.28, runtime/cgo is written in Go and has no such counterparts. An ELF
+// linker can put this in front of the function that calls the context function.
+// The reference is weak for a C archive, which is linked without that flag.
+#ifdef TREADLE_WRAP
+__attribute__((weak)) uintptr_t __real__cgo_wait_runtime_init_done(void);
+
+uintptr_t __wrap__cgo_wait_runtime_init_done(void) {
+	refuse_callback();
+	return __real__cgo_wait_runtime_init_done();
+}
+#endif
 
 void treadle_catch_callbacks(uintptr_t f) {
 	unwind = (void (*)(treadle_stack *))f;

@@ -2,6 +2,8 @@
 
 package ccall
 
+// #cgo go1.28,!darwin CFLAGS: -DTREADLE_WRAP
+// #cgo go1.28,!darwin LDFLAGS: -Wl,--wrap=_cgo_wait_runtime_init_done
 // #include "catch.h"
 import "C"
 
