@@ -12,11 +12,11 @@ import (
 )
 
 const instrumentedHelp = `The program gets a runtime that is quicker on return from C, at waking locked
-goroutines and with cgo.Handle. It also gets a counter in every channel, and a
-controller that moves it to the CPUs where it makes the most progress. Neither
-its module nor the Go installation is changed. The first build recompiles the
-standard library.
+goroutines and with cgo.Handle. Neither its module nor the Go installation is
+changed. The first build recompiles the standard library.
 
+  --adapt          add a counter to every channel, and a controller that moves the
+                   program to the CPUs where it makes the most progress
   --leaf PATTERN   make calls to these short C functions cheaper, in any package.
                    * and ? are as in a shell. Repeat the flag, or give a list
 
@@ -25,17 +25,18 @@ The program reads these when it starts:
   TREADLE_TUNE     off, or a list such as -return,-handoff, to switch off changes
                    to the runtime. They are return, handoff, handle and leaf.
                    threads=N in the list starts N threads with the program
-  TREADLE_ADAPT    measure  try placements and keep those that win (the default)
+  TREADLE_ADAPT    with --adapt:
+                   measure  try placements and keep those that win (the default)
                    vote     go to one CPU while most channels are busy
                    off      count, and move nothing
   TREADLE_REPORT   text or json, to standard error; text:FILE or json:FILE.
-                   Gives what each change did, each decision of the controller,
-                   and the hottest channels by source line
+                   Gives what each change did; with --adapt, also the
+                   controller's decisions and the hottest channels
   TREADLE_TRACE    a file for an execution trace of the whole run`
 
 func init() {
 	root.AddCommand(goLike(&cobra.Command{
-		Use:   "build [--leaf PATTERN]... [--diff] [go build flags] [packages]",
+		Use:   "build [--adapt] [--leaf PATTERN]... [--diff] [go build flags] [packages]",
 		Short: "Build an unmodified program on a runtime that is quicker with threads and cgo",
 		Long: "Build takes the arguments of \"go build\". With --diff it builds nothing, and\n" +
 			"prints all its changes to the standard library as a patch.\n\n" + instrumentedHelp,

@@ -11,12 +11,12 @@ import (
 
 func init() {
 	root.AddCommand(goLike(&cobra.Command{
-		Use:   "run [--leaf PATTERN]... [go run flags] package [arguments]",
+		Use:   "run [--adapt] [--leaf PATTERN]... [go run flags] package [arguments]",
 		Short: "Run an unmodified program on the runtime that build gives it",
 		Long: "Run takes the arguments of \"go run\". Input, output, signals and the exit code\n" +
 			"are the program's own.\n\n" + instrumentedHelp,
 		Example: `  treadle run ./cmd/server -port 8080
-  TREADLE_ADAPT=vote TREADLE_REPORT=text treadle run main.go`,
+  TREADLE_ADAPT=vote TREADLE_REPORT=text treadle run --adapt main.go`,
 	}, runInstrumented))
 }
 

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	root.AddCommand(goLike(&cobra.Command{
-		Use:   "test [--leaf PATTERN]... [go test flags] [packages] [test flags]",
+		Use:   "test [--adapt] [--leaf PATTERN]... [go test flags] [packages] [test flags]",
 		Short: "Run tests and benchmarks on the runtime that build gives a program",
 		Long: "Test takes the arguments of \"go test\". While a TREADLE_ variable is set, it\n" +
 			"neither uses nor keeps cached results.\n\n" + instrumentedHelp,

@@ -1,11 +1,11 @@
-// Package agent runs inside an instrumented program. It reads the environment,
-// starts the controller and writes the report.
+// Package agent runs inside a program built with --adapt. It starts the controller,
+// and adds its decisions and the channel counts to the report.
 package agent
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 	"time"
@@ -22,7 +22,9 @@ type Runtime interface {
 	Sleep(ns int64, repeats int, few uint64) bool
 	Counts() (ops, touches uint64)
 	Sites(func(pc uintptr, channels, touches uint64))
-	Changes(func(name string, on bool, counts map[string]uint64))
+	Setting(name string) string
+	Report() (on, json bool)
+	Write(toReport bool, data []byte) bool
 	AtEnd(func())
 }
 
@@ -32,7 +34,7 @@ const samplePeriod = 50 * time.Millisecond
 type agent struct {
 	rt     Runtime
 	stderr *report.Queue
-	out    *report.Queue // the report's; may be stderr
+	out    *report.Queue // the report's
 	began  time.Time
 	report *report.Writer // nil if none was asked for
 
@@ -43,13 +45,15 @@ type agent struct {
 // function to put around the start of every other program. A setting that is
 // wrong gets a message, and never stops the program.
 func Start(rt Runtime, wrapSpawn func(func(spawn func()))) {
-	a := &agent{rt: rt, stderr: &report.Queue{Out: harmless(os.Stderr), Go: rt.Go}, began: time.Now()}
-	if err := a.openReport(os.Getenv("TREADLE_REPORT")); err != nil {
-		a.complain("TREADLE_REPORT", err)
+	a := &agent{rt: rt, stderr: &report.Queue{Out: output{rt, false}, Go: rt.Go}, began: time.Now()}
+	if on, json := rt.Report(); on {
+		a.out = &report.Queue{Out: output{rt, true}, Go: rt.Go}
+		a.report = &report.Writer{Out: a.out, JSON: json}
+		rt.AtEnd(a.endReport)
 	}
 	a.freeChildren(wrapSpawn) // whatever the policy: the program may call adapt.Run
 	var control func()
-	switch policy := cmp.Or(os.Getenv("TREADLE_ADAPT"), "measure"); policy {
+	switch policy := cmp.Or(rt.Setting("TREADLE_ADAPT"), "measure"); policy {
 	case "off":
 	case "measure", "vote":
 		control = a.controller(policy == "vote")
@@ -74,26 +78,17 @@ func (a *agent) complain(about string, err error) {
 	fmt.Fprintf(a.stderr, "treadle: %s: %v\n", about, err)
 }
 
-func (a *agent) openReport(setting string) error {
-	form, name, toFile := strings.Cut(setting, ":")
-	switch {
-	case setting == "" || setting == "0" || setting == "off":
-		return nil
-	case form != "1" && form != "text" && form != "json":
-		return fmt.Errorf("%q is not text, json, text:FILE or json:FILE", setting)
+// An output is the report, or else standard error.
+type output struct {
+	rt       Runtime
+	toReport bool
+}
+
+func (o output) Write(p []byte) (int, error) {
+	if !o.rt.Write(o.toReport, p) {
+		return 0, errors.New("writing failed, so the report is cut short")
 	}
-	a.out = a.stderr
-	if toFile {
-		os.Unsetenv("TREADLE_REPORT") // or a child would write over the file
-		file, err := os.Create(name)
-		if err != nil {
-			return err
-		}
-		a.out = &report.Queue{Out: file, Go: a.rt.Go}
-	}
-	a.report = &report.Writer{Out: a.out, JSON: form == "json"}
-	a.rt.AtEnd(a.endReport)
-	return nil
+	return len(p), nil
 }
 
 func (a *agent) endReport() {
@@ -105,12 +100,8 @@ func (a *agent) endReport() {
 		}
 		sites = append(sites, report.Site{Function: f.Function, File: f.File, Line: f.Line, Channels: channels, Touches: touches})
 	})
-	var changes []report.Change
-	a.rt.Changes(func(name string, on bool, counts map[string]uint64) {
-		changes = append(changes, report.Change{Name: name, On: on, Counts: counts})
-	})
 	_ = a.out.Flush() // to make room
-	if err := cmp.Or(a.report.End(a.sample(), sites, changes), a.out.Flush()); err != nil {
+	if err := cmp.Or(a.report.End(a.sample(), sites), a.out.Flush()); err != nil {
 		a.complain("TREADLE_REPORT", err)
 	}
 	_ = a.stderr.Flush()

@@ -49,7 +49,7 @@ type Site struct {
 }
 
 // A Change is one of the changes to the runtime that TREADLE_TUNE switches, and
-// what it did.
+// what it did. The runtime writes these lines itself.
 type Change struct {
 	Name   string            `json:"name"`
 	On     bool              `json:"on"`

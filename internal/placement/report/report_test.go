@@ -13,22 +13,18 @@ var (
 	trial = Decision{At: time.Second, Kind: "try", CPUs: "1", Count: 1, Procs: 1, Reason: "a trial"}
 	move  = Decision{At: 1500 * time.Millisecond, Kind: "move", CPUs: "1", Count: 1, Procs: 1, Reason: "it won"}
 	total = Sample{At: 2 * time.Second, Ops: 9, Touches: 10}
-
-	changes = []Change{{"return", true, map[string]uint64{"urgent": 5, "over_budget": 2}}, {"handoff", false, nil}}
 )
 
 func write(w *Writer) error {
 	w.Decision(trial)
 	w.Decision(move)
-	err := w.End(total, []Site{{"f", "a.go", 1, 1, 4}, {"g", "b.go", 2, 1, 3}, {"g", "b.go", 2, 2, 3}, {"h", "c.go", 3, 1, 0}}, changes)
+	err := w.End(total, []Site{{"f", "a.go", 1, 1, 4}, {"g", "b.go", 2, 1, 3}, {"g", "b.go", 2, 2, 3}, {"h", "c.go", 3, 1, 0}})
 	w.Decision(move) // too late
 	return err
 }
 
 func TestText(t *testing.T) {
 	const want = `treadle:    1.500s move  CPUs 1, GOMAXPROCS 1: it won
-treadle: return: on, 2 over budget, 5 urgent
-treadle: handoff: off
 treadle: 9 channel operations in 2s
 treadle:      touches  share  channels  made at
 treadle:            6  60.0%         3  b.go:2 (g)
@@ -45,7 +41,7 @@ func TestJSONReadsBack(t *testing.T) {
 	if err := write(&Writer{Out: &out, JSON: true}); err != nil {
 		t.Fatal(err)
 	}
-	want := &Report{[]Decision{trial, move}, []Sample{total}, []Site{{"g", "b.go", 2, 3, 6}, {"f", "a.go", 1, 1, 4}}, changes}
+	want := &Report{[]Decision{trial, move}, []Sample{total}, []Site{{"g", "b.go", 2, 3, 6}, {"f", "a.go", 1, 1, 4}}, nil}
 	if got, err := Read(strings.NewReader(out.String())); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -48,18 +47,13 @@ func (w *Writer) Sample(s Sample) { _ = w.write(false, "", Line{Sample: &s}) }
 
 // End reports the totals, adding up the sites that share a line of source. It
 // returns the first error in writing. Whatever is reported later is dropped.
-func (w *Writer) End(total Sample, sites []Site, changes []Change) error {
+func (w *Writer) End(total Sample, sites []Site) error {
 	sites = rank(sites)
 	lines := []Line{{Sample: &total}}
-	var text strings.Builder
-	for i, c := range changes {
-		lines = append(lines, Line{Change: &changes[i]})
-		fmt.Fprintf(&text, "treadle: %s: %s\n", c.Name, c.summary())
-	}
 	for i := range sites {
 		lines = append(lines, Line{Site: &sites[i]})
 	}
-	return w.write(true, text.String()+summary(total, sites), lines...)
+	return w.write(true, summary(total, sites), lines...)
 }
 
 func (w *Writer) write(last bool, text string, lines ...Line) error {
@@ -99,17 +93,6 @@ func rank(sites []Site) (ranked []Site) {
 		return cmp.Or(cmp.Compare(b.Touches, a.Touches), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return ranked
-}
-
-func (c Change) summary() string {
-	if !c.On {
-		return "off"
-	}
-	parts := []string{"on"}
-	for _, name := range slices.Sorted(maps.Keys(c.Counts)) {
-		parts = append(parts, fmt.Sprint(c.Counts[name], " ", strings.ReplaceAll(name, "_", " ")))
-	}
-	return strings.Join(parts, ", ")
 }
 
 func summary(total Sample, sites []Site) string {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -23,56 +24,48 @@ func instrumentCases() []Case {
 	if _, err := os.Stat("/proc/self/schedstat"); err != nil {
 		skipIdle = fmt.Errorf("needs Linux's scheduler statistics: %w", errors.ErrUnsupported)
 	}
-	counters := func(work, op string, n int) Case {
-		return Case{
-			Name: "unmodified/count-" + work, Op: op, Against: "go build", Extra: true,
-			Baseline: unmodified(work, stockBuild), Treadle: unmodified(work, "off"),
-			Must: 0.953, Aim: 0.98, N: n, QuickN: n,
+	// A row compares go build with the default build, or with --adapt under a policy.
+	row := func(c Case, work, policy string, n int) Case {
+		c.Name, c.Against, c.Extra, c.N, c.QuickN = "unmodified/"+c.Name, "go build", true, n, cmp.Or(c.QuickN, n)
+		c.Program, c.Baseline, c.Treadle = &channelProgram, unmodified(channelProgram, work, stockBuild), unmodified(channelProgram, work, "")
+		if policy != "" {
+			c.Program, c.Treadle = &adaptedProgram, unmodified(adaptedProgram, work, policy)
 		}
+		return c
 	}
-	const hops, jobs = 2_000_000, 200_000
-	cases := []Case{
-		{
-			Name: "unmodified/ring", Op: "a hop in a ring of 8 goroutines", Against: "go build", Extra: true,
-			Baseline: unmodified("ring", stockBuild), Treadle: unmodified("ring", "measure"),
-			Must: 0.97, N: hops, QuickN: hops / 4,
-		},
-		{
-			Name: "unmodified/ring-fixed", Op: "a hop in a ring of 8 goroutines", Against: "the better of one CPU and all", Extra: true,
-			Baseline: bestFixed(unmodified("ring", stockBuild)), Treadle: unmodified("ring", "measure"),
-			Aim: 0.97, N: hops, QuickN: hops / 4,
-		},
-		{
-			Name: "unmodified/workers", Op: "a job from a busy channel", Against: "go build", Extra: true,
-			Baseline: unmodified("workers", stockBuild), Treadle: unmodified("workers", "measure"),
-			Must: 0.93, Aim: 0.99, N: jobs, QuickN: jobs / 8,
-		},
-		{
-			Name: "unmodified/crowd", Op: "a turn among 100,000 goroutines", Against: "go build", Extra: true,
-			Baseline: unmodified("crowd", stockBuild), Treadle: unmodified("crowd", "measure"),
-			N: hops, QuickN: hops / 4,
-		},
+	const hops, jobs, hop, reply = 2_000_000, 200_000, "a hop in a ring of 8 goroutines", "make a channel, send and receive"
+	counters := func(work, op string, n int) Case {
+		return row(Case{Name: "count-" + work, Op: op, Must: 0.953, Aim: 0.98}, work, "off", n)
+	}
+	fixed := row(Case{Name: "ring-fixed", Op: hop, Aim: 0.97, QuickN: hops / 4}, "ring", "measure", hops)
+	fixed.Against, fixed.Baseline = "the better of one CPU and all", bestFixed(unmodified(adaptedProgram, "ring", stockBuild))
+	start := row(Case{Name: "start", Op: "start and end a program"}, "", "", 20)
+	start.Baseline, start.Treadle = starts(stockBuild), starts("")
+	idle := row(Case{Name: "idle", Op: "a millisecond asleep, with --adapt", Figure: CPU, QuickN: 400, Skip: skipIdle}, "", "measure", 2200)
+	idle.Against = "go build, with a bare 200 ms ticker"
+	idle.Baseline, idle.Treadle = unmodifiedIdle("tick", stockBuild), unmodifiedIdle("idle", "measure")
+	return []Case{
+		row(Case{Name: "ring", Op: hop, Must: 0.97}, "ring", "", hops/4),
+		row(Case{Name: "reply", Op: reply, Must: 0.97}, "reply", "", hops/4),
+		row(Case{Name: "crowd", Op: "a turn among 100,000 goroutines", QuickN: hops / 4}, "crowd", "", hops),
+		start,
+		fixed,
+		row(Case{Name: "workers", Op: "a job from a busy channel, with --adapt", Must: 0.93, Aim: 0.99, QuickN: jobs / 8}, "workers", "measure", jobs),
 		counters("buffer", "a send or receive that never waits", 1_000_000),
 		counters("select", "a select of three cases", 300_000),
-		counters("reply", "make a channel, send and receive", 200_000),
-		counters("ring", "a hop in a ring of 8 goroutines", 150_000),
-		{
-			Name: "unmodified/idle", Op: "a millisecond asleep", Against: "go build, with a bare 200 ms ticker", Extra: true,
-			Baseline: unmodifiedIdle("tick", stockBuild),
-			Treadle:  unmodifiedIdle("idle", "measure"),
-			Figure:   CPU, N: 2200, QuickN: 400, Skip: skipIdle,
-		},
+		counters("reply", reply, 200_000),
+		counters("ring", hop, 150_000),
+		idle,
 	}
-	for i := range cases {
-		cases[i].Program = &channelProgram
-	}
-	return cases
 }
 
 //go:embed testdata
 var testdata embed.FS
 
-var channelProgram = measure.Program{Source: testdata, Dir: "testdata/unmodified"}
+var (
+	channelProgram = measure.Program{Source: testdata, Dir: "testdata/unmodified"}
+	adaptedProgram = measure.Program{Source: testdata, Dir: "testdata/unmodified", Flags: []string{"--adapt"}}
+)
 
 // stockBuild stands in place of a policy for the program that go build made.
 const stockBuild = "stock"
@@ -87,9 +80,24 @@ func built(p measure.Program, policy string, args ...string) (*exec.Cmd, error) 
 	return measure.Command(context.Background(), b.Treadle, []string{"TREADLE_ADAPT=" + policy}, args...), err
 }
 
-func unmodified(work, policy string) Workload {
+// starts runs a program that does next to nothing, n times.
+func starts(policy string) Workload {
 	return func(m *measure.Meter, n int) error {
-		cmd, err := built(channelProgram, policy, work, strconv.Itoa(n))
+		m.Start()
+		defer m.Stop()
+		for range n {
+			cmd, err := built(channelProgram, policy, "reply", "1")
+			if err = cmp.Or(err, cmd.Run()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func unmodified(p measure.Program, work, policy string) Workload {
+	return func(m *measure.Meter, n int) error {
+		cmd, err := built(p, policy, work, strconv.Itoa(n))
 		if err != nil {
 			return err
 		}
@@ -111,7 +119,7 @@ func unmodified(work, policy string) Workload {
 // time from outside, since reading it costs as much as is being measured.
 func unmodifiedIdle(work, policy string) Workload {
 	return func(m *measure.Meter, n int) error {
-		cmd, err := built(channelProgram, policy, work, "500000")
+		cmd, err := built(adaptedProgram, policy, work, "500000")
 		if err != nil {
 			return err
 		}

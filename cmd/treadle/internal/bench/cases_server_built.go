@@ -17,32 +17,22 @@ import (
 
 var serverProgram = measure.Program{Source: testdata, Dir: "testdata/server"}
 
-// controllerWarm is time for the affinity controller to reach a verdict.
-const controllerWarm = 400 * time.Millisecond
-
 // builtServerCases compare two builds of a server that knows nothing of Treadle.
-// The policy is a value of TREADLE_ADAPT.
 func builtServerCases() []Case {
-	row := func(c Case, policy string, workers, conns int, loaded bool) Case {
+	row := func(c Case, workers, conns int, loaded bool) Case {
 		c.Name, c.Against, c.Program, c.N = programGroup+c.Name, "go build", &serverProgram, serverOps
 		t := measure.Traffic{Conns: conns}
-		if policy != "off" && workers > 0 { // An ordinary server must not suffer from the start.
-			t.Warm = controllerWarm
-		}
-		c.Baseline, c.Treadle = builtServer(stockBuild, workers, loaded, t), builtServer(policy, workers, loaded, t)
+		c.Baseline, c.Treadle = builtServer(stockBuild, workers, loaded, t), builtServer("", workers, loaded, t)
 		if workers > 0 {
 			c.Limit = builtServer(stockBuild, 0, loaded, t)
 		}
 		return c
 	}
 	return []Case{
-		row(Case{Name: "build-locked", Op: "HTTP, 2 locked workers, 64 connections", Must: 1.5}, "", 2, 64, false),
-		row(Case{Name: "build-locked-off", Op: "the same, controller off", Must: 1.3, Extra: true}, "off", 2, 64, false),
-		row(Case{Name: "build-few", Op: "HTTP, 2 locked workers, 4 connections", Must: 0.95, Extra: true}, "", 2, 4, false),
-		row(Case{Name: "build-few-off", Op: "the same, controller off", Must: 0.95, Extra: true}, "off", 2, 4, false),
-		row(Case{Name: "build-loaded", Op: "HTTP, 2 locked workers, under CPU load", Must: 0.95, Extra: true}, "", 2, 64, true),
-		row(Case{Name: "build-loaded-off", Op: "the same, controller off", Must: 0.95, Extra: true}, "off", 2, 64, true),
-		row(Case{Name: "build-plain", Op: "HTTP, no cgo and no locked thread", Must: 0.95, Aim: 1}, "", 0, 64, false),
+		row(Case{Name: "build-locked", Op: "HTTP, 2 locked workers, 64 connections", Must: 1.5}, 2, 64, false),
+		row(Case{Name: "build-few", Op: "HTTP, 2 locked workers, 4 connections", Must: 0.95, Extra: true}, 2, 4, false),
+		row(Case{Name: "build-loaded", Op: "HTTP, 2 locked workers, under CPU load", Must: 0.95, Extra: true}, 2, 64, true),
+		row(Case{Name: "build-plain", Op: "HTTP, no cgo and no locked thread", Must: 0.95, Aim: 1}, 0, 64, false),
 	}
 }
 

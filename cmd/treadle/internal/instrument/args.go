@@ -16,9 +16,9 @@ var valueFlags = []string{
 	"leaf", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec",
 }
 
-// switchFlags are the other flags of go build.
+// switchFlags are the other flags of go build, and -adapt.
 var switchFlags = []string{
-	"a", "asan", "buildvcs", "cover", "json", "linkshared", "modcacherw", "msan", "n", "race", "trimpath", "v", "work", "x",
+	"a", "adapt", "asan", "buildvcs", "cover", "json", "linkshared", "modcacherw", "msan", "n", "race", "trimpath", "v", "work", "x",
 }
 
 // loadFlags are those that can change which packages and files are built.

@@ -3,7 +3,6 @@ package instrument
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -29,24 +28,22 @@ func needGo(t *testing.T) {
 const (
 	goMod = "module example.com/m\n\ngo 1.26.0\n"
 
-	// hello prints "true" and its arguments if it is instrumented and its agent ran.
+	// hello prints "true" and its arguments if it is instrumented.
 	hello = `package main
 
 import (
 	"fmt"
 	"os"
-	"runtime"
 )
 
 func main() {
-	_, counted := any(runtime.Frame{}).(interface{ TreadleOps() uint64 })
-	fmt.Print(counted && os.Getenv("TREADLE_REPORT") == "", os.Args[1:])
+	fmt.Print(os.Getenv("TREADLE_REPORT") == "", os.Args[1:])
 }
 `
 )
 
-// agentSign is a setting that the agent removes from the environment.
-const agentSign = "TREADLE_REPORT=text:" + os.DevNull
+// patchSign is a setting that the patched runtime removes from the environment.
+const patchSign = "TREADLE_REPORT=text:" + os.DevNull
 
 // tree makes a directory of files from their names and contents in turn.
 func tree(t *testing.T, files ...string) string {
@@ -64,7 +61,7 @@ func tree(t *testing.T, files ...string) string {
 
 func wantOutput(t *testing.T, cmd *exec.Cmd, want string) {
 	t.Helper()
-	cmd.Env = append(cmd.Environ(), agentSign, "TREADLE_ADAPT=off", "GOCOVERDIR="+t.TempDir())
+	cmd.Env = append(cmd.Environ(), patchSign, "TREADLE_ADAPT=off", "GOCOVERDIR="+t.TempDir())
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != want {
 		t.Errorf("%v: got %q, %v; want %q", cmd, out, err, want)
 	}
@@ -123,6 +120,7 @@ func TestTakesGoRunsArguments(t *testing.T) {
 		args []string
 	}{
 		"files":              {Builder{Dir: dir}, []string{"a b/main.go"}},
+		"adapt":              {Builder{Dir: dir}, []string{"--adapt", "a b/main.go"}},
 		"C and tags":         {Builder{}, []string{"-C", dir, "-tags", "x", "./tagged"}},
 		"overlay":            {Builder{Dir: dir}, []string{"-overlay", "overlay.json", "."}},
 		"overlay in GOFLAGS": {Builder{Dir: dir, Env: []string{"GOFLAGS=-overlay=overlay.json " + os.Getenv("GOFLAGS")}}, []string{"."}},
@@ -190,10 +188,11 @@ func TestErrorsNameTheCause(t *testing.T) {
 	b := Builder{Dir: tree(t, "go.mod", goMod, "a/main.go", hello, "b/main.go", hello, "lib/lib.go", "package lib",
 		"bad/main.go", "package main\nfunc main() { nope() }", "taken/"+bootFile, hello)}
 	for args, want := range map[string]string{
+		"./...":              "matches 4 programs",
 		"./lib":              "./lib is not a main package",
 		"./bad":              "main.go:2:15: undefined: nope",
 		"./missing":          "missing",
-		"./...":              "in the way",
+		"--adapt ./...":      "in the way",
 		"-nope ./a":          "not defined: -nope",
 		"-o x ./a":           "not defined: -o",
 		"-coverpkg=all ./a":  "cannot cover",
@@ -212,16 +211,16 @@ func TestRefusesUnknownRuntime(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	name := filepath.Join(tool.env.GOROOT, "src", "runtime", "chan.go")
+	name := filepath.Join(tool.env.GOROOT, "src", "runtime", "proc.go")
 	text, err := os.ReadFile(name)
 	if err != nil {
 		t.Fatal(err)
 	}
-	changed := tree(t, "chan.go", strings.ReplaceAll(string(text), "\tlock(&c.lock)", "\tc.acquire()"))
-	overlay := tree(t, "o.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, name, filepath.Join(changed, "chan.go")))
+	changed := tree(t, "proc.go", strings.ReplaceAll(string(text), "\tgcenable()", "\tstartGC()"))
+	overlay := tree(t, "o.json", fmt.Sprintf(`{"Replace": {%q: %q}}`, name, filepath.Join(changed, "proc.go")))
 	err = (&Builder{Dir: dir}).Build(t.Context(), "-overlay", filepath.Join(overlay, "o.json"))
 	wantError(t, err, "not one that treadle recognises")
-	wantError(t, err, "func chansend")
+	wantError(t, err, "func main")
 }
 
 // fakeGo puts a shell script in front of the go command, which it has as $go.
@@ -255,7 +254,7 @@ func TestNoticesIgnoredOverlay(t *testing.T) {
 func TestExecGivesTheProgramTheProcess(t *testing.T) {
 	needGo(t)
 	out, code := testutil.InChild(t, func() {
-		p, err := new(Builder).Program(t.Context(), "-C", "testdata/probe", ".", "echo", "a b")
+		p, err := new(Builder).Program(t.Context(), "-C", "../patch/testdata/probe", ".", "echo", "a b")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -268,48 +267,4 @@ func TestExecGivesTheProgramTheProcess(t *testing.T) {
 	if out != "[\"a b\"] 1\n" || code != 7 {
 		t.Errorf("got %q and exit code %d", out, code)
 	}
-}
-
-// The program's controller has no Progress, and the built-in one may be anywhere.
-func TestProgramWithItsOwnController(t *testing.T) {
-	if needLinux(t); runtime.NumCPU() < 2 {
-		t.Skip("needs two CPUs")
-	}
-	needGo(t)
-	p, err := new(Builder).Program(t.Context(), "./testdata/takeover")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer p.Close()
-	for _, policy := range []string{"off", "measure", "vote"} {
-		ctx, cancel := context.WithTimeout(t.Context(), testutil.Patience)
-		out, err := p.Command(ctx, "TREADLE_ADAPT="+policy, "GORACE=atexit_sleep_ms=0").CombinedOutput()
-		if cancel(); err != nil || string(out) != "child is wide: true\nrestored: true\n" {
-			t.Errorf("TREADLE_ADAPT=%s: got %v and\n%s", policy, err, out)
-		}
-	}
-}
-
-// On one CPU the library's calls wait on channels, and on two they do not. Were
-// that progress, the controller would keep the slower placement.
-func TestLibraryWakeUpsAreNoProgress(t *testing.T) {
-	needCgo(t)
-	p, err := new(Builder).Program(t.Context(), "./testdata/library")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer p.Close()
-	ctx, cancel := context.WithTimeout(t.Context(), testutil.Patience)
-	defer cancel()
-	// The one hot channel of "select" is the context's.
-	wantOutput(t, p.Command(ctx, "GOMAXPROCS=1", "TREADLE_ADAPT=off", "GORACE=atexit_sleep_ms=0"), `thread: 0 ops, 0 hot
-crowd: 0 ops, 0 hot
-select: 0 ops, 1 hot
-pool: 0 ops, 0 hot
-queue: 0 ops, 0 hot
-offload: 0 ops, 0 hot
-own: 2 ops, 1 hot
-hook: 0 ops, 0 hot
-serve: 0 ops, 0 hot
-`)
 }

@@ -40,7 +40,7 @@ func TestGoSuite(t *testing.T) {
 	}
 	j.environ = append(j.environ, "GOFLAGS="+overlayArg)
 	files, err := j.output(t.Context(), "list", "-f", "{{.GoFiles}}", "runtime")
-	if err != nil || !strings.Contains(string(files), "treadle_return.go") {
+	if err != nil || !strings.Contains(string(files), "treadle_options.go") {
 		t.Fatalf("the go command ignores the overlay: %v", err)
 	}
 	if err := j.run(t.Context(), os.Stdout, os.Stderr, slices.Concat([]string{"test", "-vet=off", "-count=1"}, goflag.Args())...); err != nil {

@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -49,6 +50,9 @@ func isSetting(entry string) bool {
 func (j *job) prepareTests(ctx context.Context) error {
 	if err := j.patchRuntime(); err != nil || j.stock {
 		return err
+	}
+	if !j.adapt {
+		return cmp.Or(j.checkRuntime(ctx), j.checkLeaves(ctx, "-test"))
 	}
 	if err := j.overlay.importBoot(filepath.Join(j.env.GOROOT, "src", testDepsPath), "testdeps"); err != nil {
 		return err

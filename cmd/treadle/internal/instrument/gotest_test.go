@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/treadle/treadle/internal/test/testutil"
 )
 
 func TestSplitTestArguments(t *testing.T) {
@@ -62,34 +59,23 @@ func TestTestFlagsMatchGoHelp(t *testing.T) {
 	}
 }
 
-// suite prints whether it is instrumented and its agent ran, and its arguments.
+// suite prints whether it is instrumented, and its arguments.
 const suite = `package lib
 
 import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime"
 	"testing"
-	"time"
 )
 
 var own = flag.String("own", "", "")
 
 func TestState(t *testing.T) {
-	_, counted := any(runtime.Frame{}).(interface{ TreadleOps() uint64 })
-	fmt.Println("state:", counted && os.Getenv("TREADLE_REPORT") == "", *own, flag.Args())
+	fmt.Println("state:", os.Getenv("TREADLE_REPORT") == "", *own, flag.Args())
 }
 
 func TestQuiet(t *testing.T) {}
-
-func TestAllocations(t *testing.T) {
-	time.Sleep(100 * time.Millisecond)
-	if n := testing.AllocsPerRun(1, func() { time.Sleep(200 * time.Millisecond) }); n != 0 {
-		t.Error(n, "allocations")
-	}
-	time.Sleep(500 * time.Millisecond)
-}
 
 func TestFails(t *testing.T) { t.Error("as it should") }
 `
@@ -103,7 +89,7 @@ func TestTakesGoTestsArguments(t *testing.T) {
 		err := b.Test(t.Context(), append([]string{"-C", dir, "-vet=off"}, args...)...)
 		return out.String(), err
 	}
-	if out, err := test(agentSign, "./lib", "-own", "x", "-run", "State", "-v", "-cover", "y"); err != nil ||
+	if out, err := test(patchSign, "./lib", "-own", "x", "-run", "State", "-v", "-cover", "y"); err != nil ||
 		!strings.Contains(out, "state: true x [y]\n") || !strings.Contains(out, "coverage: 0.0%") {
 		t.Errorf("got %v and\n%s", err, out)
 	}
@@ -117,30 +103,9 @@ func TestTakesGoTestsArguments(t *testing.T) {
 	}
 	wantOutput(t, exec.Command(binary, "-test.run=State"), "state: true  []\nPASS\n")
 
-	// The controller allocates for each sample. It must take none during the count, and go on after it.
-	name := filepath.Join(t.TempDir(), "report")
-	counting := exec.Command(binary, "-test.run=Allocations")
-	counting.Env = append(counting.Environ(), "TREADLE_REPORT=json:"+name)
-	if out, err := counting.CombinedOutput(); err != nil {
-		t.Errorf("got %v and\n%s", err, out)
-	}
-	if s := readReport(t, name).Samples; len(s) < 2 || s[len(s)-2].At < 500*time.Millisecond {
-		t.Errorf("got the samples %v", s)
-	}
-
 	for range 2 {
 		if out, err := test("TREADLE_TUNE=off", "-run=Quiet", "./lib"); err != nil || strings.Contains(out, "(cached)") {
 			t.Errorf("with a setting, got %v and\n%s", err, out)
 		}
-	}
-}
-
-func TestCountOfAllocationsDoesNotWaitForAStuckController(t *testing.T) {
-	needLinux(t)
-	needGo(t)
-	var out bytes.Buffer
-	b := Builder{Stdout: &out, Stderr: &out}
-	if err := b.Test(t.Context(), "-vet=off", "-count=1", "-timeout="+testutil.Patience.String(), "./testdata/bubble"); err != nil {
-		t.Errorf("got %v and\n%s", err, &out)
 	}
 }

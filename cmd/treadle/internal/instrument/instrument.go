@@ -1,17 +1,9 @@
-// Package instrument builds an unmodified Go program on a runtime that is quicker
-// at the boundaries with C and with locked threads, and that has channel counters,
-// the affinity controller and a tracer. The environment switches each on or off
-// when the program runs.
+// Package instrument runs the go command so that it builds an unmodified program on
+// the runtime of package patch.
 //
-// Everything reaches the program through the go command's -overlay flag:
-//
-//	patch_*.go     insertions into the installed runtime, found by parsing it
-//	_overlay/      new files for the standard library, and the packages that call them
-//	cgohandle/     new files for runtime/cgo
-//	agent, report  with the controller's packages, carried as part of the standard library
-//
-// and one file in each main package, which imports them. The standard library is
-// the same for every use, so it is recompiled only once.
+// That reaches the program through the go command's -overlay flag. The standard
+// library is the same for every use, so it is recompiled only once. With --adapt,
+// each program also imports the package that starts the controller.
 package instrument
 
 import (
@@ -26,6 +18,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
 
 // A Builder runs the go command. The zero value works. Its errors wrap
@@ -37,6 +31,9 @@ type Builder struct {
 	// Leaves names the C functions whose calls are to be cheap, as --leaf does
 	// among the arguments. A pattern that matches nothing is an error.
 	Leaves []string
+
+	// Adapt adds the affinity controller, as --adapt does among the arguments.
+	Adapt bool
 
 	// Stock leaves all the changes out, for a build to compare with.
 	Stock bool
@@ -73,11 +70,12 @@ func (b *Builder) Build(ctx context.Context, args ...string) error {
 // A job is one build.
 type job struct {
 	*toolchain
-	flags   flags    // for go build, without -C, -overlay and -leaf
+	flags   flags    // for go build, without -C, -overlay and our own
 	all     flags    // with those, and after the ones in GOFLAGS
 	targets []string // packages, or files
 	leaves  []string // patterns
 	stock   bool
+	adapt   bool
 	overlay overlay
 	mains   []pkg // the targets that are programs; set by prepare
 }
@@ -115,7 +113,7 @@ func (b *Builder) newJob(ctx context.Context, fs flags, targets []string) (*job,
 	if err != nil {
 		return nil, fmt.Errorf("GOFLAGS: %w", err)
 	}
-	j := &job{toolchain: t, flags: fs.without("C", "overlay", "leaf"), all: append(defaults, fs...), targets: targets, stock: b.Stock}
+	j := &job{toolchain: t, flags: fs.without("C", "overlay", "leaf", "adapt"), adapt: b.Adapt || fs.on("adapt"), all: append(defaults, fs...), targets: targets, stock: b.Stock}
 	if j.leaves, err = parseLeaves(slices.Concat(b.Leaves, fs.values("leaf"))); err != nil {
 		return nil, err
 	}
@@ -150,7 +148,7 @@ func (j *job) patchRuntime() error {
 	if j.stock {
 		return nil
 	}
-	if err := j.overlay.instrument(j.toolchain); err != nil {
+	if err := j.overlay.instrument(j.toolchain, patch.Options{Release: j.release(), Adapt: j.adapt}); err != nil {
 		return err
 	}
 	return j.overlay.addLeaves(j.toolchain, j.leaves)
@@ -163,6 +161,9 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	if j.mains, err = j.listMains(ctx); err != nil || j.stock {
 		return err
+	}
+	if !j.adapt {
+		return cmp.Or(j.checkRuntime(ctx), j.checkLeaves(ctx))
 	}
 	if err := j.addImports(); err != nil {
 		return err
@@ -177,13 +178,22 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	return j.checkLeaves(ctx)
 }
 
-// checkImportBoot checks that the go command heeds the overlay, since it silently
-// ignores a path that is spelled unlike its own. Package boot does not compile
+// checkRuntime checks that the go command heeds the overlay, since it silently
+// ignores a path that is spelled unlike its own.
+func (j *job) checkRuntime(ctx context.Context) error {
+	listed, err := j.load(ctx, "runtime")
+	if err == nil && !slices.Contains(listed[0].GoFiles, "treadle_options.go") {
+		return errors.New("the go command ignored the overlay, so the program would lack the changes")
+	}
+	return err
+}
+
+// checkImportBoot does the same for a build with the controller. Package boot does not compile
 // without the rest of the overlay, so whatever depends on it has everything.
 func checkImportBoot(packages []pkg) error {
 	for _, p := range packages {
 		// A package with an error is left for go build to explain.
-		if p.Error == nil && !slices.Contains(p.Deps, bootPath) {
+		if p.Error == nil && !slices.Contains(p.Deps, patch.BootPath) {
 			return fmt.Errorf("the go command ignored the overlay for %s, so it would lack the changes", p.ImportPath)
 		}
 	}

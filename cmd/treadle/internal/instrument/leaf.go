@@ -12,10 +12,6 @@ import (
 	"unicode"
 )
 
-// leavesPath is the package that gives the patterns to the runtime. It imports
-// nothing else, so it is initialized before any package that can call C.
-const leavesPath = carriedPath + "/leaves"
-
 // parseLeaves returns the patterns in the values of --leaf. A value may be a list,
 // and may name a function as Go code does. Quotes that a shell left in are skipped.
 func parseLeaves(values []string) (patterns []string, err error) {
@@ -38,16 +34,13 @@ func parseLeaves(values []string) (patterns []string, err error) {
 
 var leafPattern = regexp.MustCompile(`^[\w*?]+$`)
 
-// addLeaves makes package boot import the patterns, if there are any.
+// addLeaves has runtime/cgo give the patterns to the runtime, if there are any.
 func (o *overlay) addLeaves(t *toolchain, patterns []string) error {
 	if len(patterns) == 0 {
 		return nil
 	}
-	src := filepath.Join(t.env.GOROOT, "src")
-	return errors.Join(
-		o.write(filepath.Join(src, bootPath, "leaves.go"), fmt.Sprintf("package boot\n\nimport _ %q\n", leavesPath)),
-		o.write(filepath.Join(src, leavesPath, "leaves.go"), fmt.Sprintf(
-			"package leaves\n\nimport \"runtime\"\n\nfunc init() { runtime.Treadle{}.Leaves(%#v...) }\n", patterns)))
+	return o.write(filepath.Join(t.env.GOROOT, "src", "runtime", "cgo", "treadle_leaves.go"),
+		fmt.Sprintf("package cgo\n\nimport \"runtime\"\n\nfunc init() { runtime.Treadle{}.Leaves(%#v...) }\n", patterns))
 }
 
 // cgoCall finds the C functions in the Go code that cgo generates. The source

@@ -1,37 +1,14 @@
 package instrument
 
 import (
-	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/treadle/treadle/internal"
+	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
-
-const (
-	modulePath = "github.com/treadle/treadle"
-
-	// carriedPath is where Treadle's packages appear in the standard library,
-	// which every module can import with no requirement and no vendoring. The
-	// underscore keeps them out of patterns, and has them initialized early.
-	carriedPath = "_treadle"
-	bootPath    = carriedPath + "/boot"
-)
-
-// added holds the files that are written for the overlay.
-//
-//go:embed _overlay/*/*.go
-//go:embed cgohandle/table.go cgohandle/table_unsafe.go cgohandle/order_*.go
-var added embed.FS
 
 // An overlay is the file of the go command's -overlay flag. The build cache goes
 // by the contents of its files, so they may be written afresh for each build.
@@ -87,26 +64,11 @@ func (o *overlay) save() (arg string, err error) {
 }
 
 // instrument adds everything that goes under GOROOT.
-func (o *overlay) instrument(t *toolchain) error {
+func (o *overlay) instrument(t *toolchain, options patch.Options) error {
 	src := filepath.Join(t.env.GOROOT, "src")
-	for _, name := range slices.Sorted(maps.Keys(patches)) {
-		file := filepath.Join(src, name)
-		data, err := o.read(file)
-		var text string
-		if err == nil {
-			text, err = apply(string(data), patches[name])
-		}
-		if err != nil {
-			return fmt.Errorf("cannot instrument %s: its runtime is not one that treadle recognises (%w): %s: %w",
-				t.env.GOVERSION, errors.ErrUnsupported, file, err)
-		}
-		if err := o.write(file, text); err != nil {
-			return err
-		}
-	}
-	files, err := newFiles()
+	files, err := patch.Files(func(name string) ([]byte, error) { return o.read(filepath.Join(src, name)) }, options)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot instrument %s: %w", t.env.GOVERSION, err)
 	}
 	for name, text := range files {
 		if err := o.write(filepath.Join(src, name), text); err != nil {
@@ -114,38 +76,6 @@ func (o *overlay) instrument(t *toolchain) error {
 		}
 	}
 	return nil
-}
-
-// newFiles returns the files that the standard library gains, by their path
-// under GOROOT/src.
-func newFiles() (map[string]string, error) {
-	files := map[string]string{}
-	rename := strings.NewReplacer(`"`+modulePath+"/", `"`+carriedPath+"/", "package cgohandle\n", "package cgo\n")
-	walk := func(fsys fs.FS, place func(name string) string) error {
-		return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
-				return err
-			}
-			data, err := fs.ReadFile(fsys, name)
-			files[place(name)] = rename.Replace(string(data))
-			return err
-		})
-	}
-	return files, errors.Join(
-		walk(internal.Source, func(name string) string { return path.Join(carriedPath, "internal", name) }),
-		walk(added, func(name string) string {
-			switch dir, file := path.Split(strings.TrimPrefix(name, "_overlay/")); dir {
-			case "runtime/", "syscall/":
-				return dir + file
-			case "cgo/":
-				return "runtime/cgo/" + file
-			case "cgohandle/":
-				return "runtime/cgo/treadle_" + file
-			default:
-				return path.Join(carriedPath, dir, file)
-			}
-		}),
-	)
 }
 
 // bootFile is the name of the file that importBoot adds.
@@ -157,5 +87,5 @@ func (o *overlay) importBoot(dir, name string) error {
 	if _, err := os.Stat(file); err == nil {
 		return fmt.Errorf("%s is in the way: treadle needs that name", file)
 	}
-	return o.write(file, fmt.Sprintf("package %s\n\nimport _ %q\n", name, bootPath))
+	return o.write(file, fmt.Sprintf("package %s\n\nimport _ %q\n", name, patch.BootPath))
 }

@@ -16,11 +16,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-// releases are those whose runtime has been read. The patches rely on more than
-// their anchors show, so any other is refused even if they would apply.
-var releases = []string{"go1.26", "go1.27"}
+	"github.com/treadle/treadle/cmd/treadle/internal/patch"
+)
 
 // A toolchain is the go command as it runs in one directory.
 type toolchain struct {
@@ -48,9 +46,9 @@ func findToolchain(ctx context.Context, dir string, environ []string) (*toolchai
 	if err := json.Unmarshal(out, &t.env); err != nil {
 		return nil, fmt.Errorf("go env: %w", err)
 	}
-	if !slices.Contains(releases, version.Lang(releasePattern.FindString(t.env.GOVERSION))) {
+	if !slices.Contains(patch.Releases, t.release()) {
 		return nil, fmt.Errorf("cannot instrument %s: only the runtimes of %s are known (%w)",
-			t.env.GOVERSION, strings.Join(releases, " and "), errors.ErrUnsupported)
+			t.env.GOVERSION, strings.Join(patch.Releases, ", "), errors.ErrUnsupported)
 	}
 	if t.env.GOARCH == "wasm" || t.env.GOOS == "plan9" {
 		return nil, fmt.Errorf("cannot instrument for %s/%s (%w)", t.env.GOOS, t.env.GOARCH, errors.ErrUnsupported)
@@ -69,6 +67,8 @@ func findToolchain(ctx context.Context, dir string, environ []string) (*toolchai
 
 // releasePattern finds the release in a GOVERSION, which may have a suffix.
 var releasePattern = regexp.MustCompile(`go1\.\d+`)
+
+func (t *toolchain) release() string { return version.Lang(releasePattern.FindString(t.env.GOVERSION)) }
 
 func (t *toolchain) inModCache(path string) bool {
 	rel, err := filepath.Rel(t.env.GOMODCACHE, path)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -52,7 +53,7 @@ func (p Program) Build(ctx context.Context) (Builds, error) {
 	if scratch == "" {
 		return Builds{}, errors.New("measure: Build before Scratch")
 	}
-	dir := filepath.Join(scratch, path.Base(p.Dir))
+	dir := filepath.Join(scratch, path.Base(p.Dir)+fmt.Sprintf("-%x", crc32.ChecksumIEEE(fmt.Append(nil, p.Flags))))
 	b := Builds{filepath.Join(dir, "stock.exe"), filepath.Join(dir, "treadle.exe")}
 	if _, err := os.Stat(b.Stock); err == nil {
 		return b, nil

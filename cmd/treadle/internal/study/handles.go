@@ -6,8 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/instrument/cgohandle"
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	cgohandle "github.com/treadle/treadle/cmd/treadle/internal/patch/handle"
 	"github.com/treadle/treadle/handle"
 )
 

@@ -50,7 +50,7 @@ func newSubject(ctx context.Context, s *session) (*subject, error) {
 	if runtime.GOOS != "linux" {
 		return nil, measure.Unsupported(`it needs the controller that "treadle build" puts in, which runs only on Linux`)
 	}
-	builds, err := measure.Program{Source: testdata, Dir: "testdata/subject"}.Build(ctx)
+	builds, err := measure.Program{Source: testdata, Dir: "testdata/subject", Flags: []string{"--adapt"}}.Build(ctx)
 	if err != nil {
 		return nil, err
 	}
