@@ -14,6 +14,7 @@ package runtime
 import (
 	"internal/runtime/atomic"
 	"internal/stringslite"
+	"unsafe"
 )
 
 const (
@@ -103,8 +104,9 @@ func treadleSiteAt(pc uintptr) (site *treadleLeafSite) {
 	if site = &treadleLeafSites[treadleSiteIndex(pc)]; site.pc.Load() == pc {
 		return site
 	}
-	systemstack(func() { site = treadleFindSite(pc) })
-	return site
+	var found uintptr // No write barrier is allowed here.
+	systemstack(func() { found = uintptr(unsafe.Pointer(treadleFindSite(pc))) })
+	return (*treadleLeafSite)(unsafe.Pointer(found))
 }
 
 func treadleFindSite(pc uintptr) *treadleLeafSite {
