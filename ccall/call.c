@@ -40,3 +40,7 @@ void treadle_indirect(void *arg) {
 void treadle_nothing(void **pointers) { (void)pointers; }
 
 uintptr_t treadle_thread_id(void) { return os_self(); }
+
+size_t treadle_default_stack(void) { return os_default_stack(); }
+
+void treadle_trim(void) { os_trim(); }

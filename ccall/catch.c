@@ -1,15 +1,16 @@
 //go:build cgo && (amd64 || arm64) && (linux || darwin || freebsd) && !purego
 
 // Go's runtime does not know of a Leaf call, and can make no sense of a fault or
-// a callback during one. This file catches both first, and returns to the Go
-// code that made the call, which can say where it came from.
+// a callback during one, or of one that never ends. This file catches these first,
+// and returns to the Go code that made the call, which can say where it came from.
 //
 // A thread is in such a call if its stack pointer is in a P's stack. That costs
 // the call itself nothing.
 #define _GNU_SOURCE
 #include "catch.h"
+#include "os.h"
+#include "signals.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,16 +39,27 @@ void treadle_add_stack(treadle_stack *s, uintptr_t size) {
 
 static void (*unwind)(treadle_stack *);
 
-// Returns only if sp is in no P's stack or guard.
-static void abandon_call(uintptr_t sp, uintptr_t failure, uintptr_t address, uintptr_t pc) {
-	for (treadle_stack *s = stacks; s && *seal(s) == s; s = s->next) {
-		if (s->low <= sp && sp <= (uintptr_t)s) {
-			s->failure = failure;
-			s->address = address;
-			s->pc = pc;
-			unwind(s);
-		}
-	}
+// A call begins by saving its caller's stack pointer, which is even. This is added
+// to it when on_preempt first sees the call, and so the next call takes it away.
+enum { SEEN = 1 };
+
+// Returns the stack in which, or in whose guard, sp lies, or NULL.
+static treadle_stack *stack_at(uintptr_t sp) {
+	for (treadle_stack *s = stacks; s && *seal(s) == s; s = s->next)
+		if (s->low <= sp && sp <= (uintptr_t)s)
+			return s;
+	return NULL;
+}
+
+// Returns only if s is NULL.
+static void abandon_call(treadle_stack *s, uintptr_t failure, uintptr_t address, uintptr_t pc) {
+	if (!s)
+		return;
+	s->registers[0] &= ~(uintptr_t)SEEN;
+	s->failure = failure;
+	s->address = address;
+	s->pc = pc;
+	unwind(s);
 }
 
 // Every function exported to C begins by calling the context function of
@@ -68,7 +80,7 @@ static hook program_context;
 static void refuse_callback(void) {
 	uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
 	if (*block(sp))
-		abandon_call(sp, TREADLE_CALLED_BACK, 0, 0);
+		abandon_call(stack_at(sp), TREADLE_CALLED_BACK, 0, 0);
 }
 
 static void on_callback(void *arg) {
@@ -89,8 +101,7 @@ uintptr_t __wrap__cgo_wait_runtime_init_done(void) {
 }
 #endif
 
-void treadle_catch_callbacks(uintptr_t f) {
-	unwind = (void (*)(treadle_stack *))f;
+static void catch_callbacks(void) {
 	if (!x_cgo_set_traceback_functions || !_cgo_get_traceback_function || !_cgo_get_context_function ||
 	    !_cgo_get_symbolizer_function)
 		return;
@@ -112,29 +123,51 @@ void treadle_catch_callbacks(uintptr_t f) {
 #define SP_AND_PC(m) m.mc_gpregs.gp_sp, m.mc_gpregs.gp_elr
 #endif
 
-static void (*go_handler)(int, siginfo_t *, void *); // the same for every signal
+typedef struct {
+	uintptr_t sp, pc;
+} place;
+
+static place interrupted(void *context) { return (place){SP_AND_PC(((ucontext_t *)context)->uc_mcontext)}; }
 
 // An abandoned call leaves the thread's signals blocked. The process is ending.
-static void on_signal(int signal, siginfo_t *info, void *context) {
-	struct {
-		uintptr_t sp, pc;
-	} at = {SP_AND_PC(((ucontext_t *)context)->uc_mcontext)};
+static void on_fault(int signal, siginfo_t *info, void *context) {
+	place at = interrupted(context);
 	bool sent = info->si_code == SI_USER || info->si_code == SI_QUEUE;
 	if (!sent)
-		abandon_call(at.sp, signal, (uintptr_t)info->si_addr, at.pc);
-	go_handler(signal, info, context);
+		abandon_call(stack_at(at.sp), signal, (uintptr_t)info->si_addr, at.pc);
+	treadle_pass_to_go(signal, info, context);
 }
 
-uintptr_t treadle_signal_handler(int signal) {
-	struct sigaction action;
-	return sigaction(signal, NULL, &action) ? 0 : (uintptr_t)action.sa_sigaction;
+// The most that counts of the time between two signals, in nanoseconds. With more, a
+// stopped process or a slow page fault would count. With less, a busy machine would not.
+enum { MAX_GAP = 100 * 1000 * 1000 };
+
+static int64_t stuck_after;
+
+// The runtime sends SIGURG to a goroutine that has kept its P for 10 ms, and again at
+// least every 10 ms until it yields, also while it waits to stop the world. So finding
+// a call that is stuck takes no timer, and no thread that could run Go.
+static void on_preempt(int signal, siginfo_t *info, void *context) {
+	place at = interrupted(context);
+	treadle_stack *s = *block(at.sp) ? stack_at(at.sp) : NULL;
+	if (s) {
+		int64_t now = os_now(), gap = now - s->last_seen;
+		s->stayed = s->registers[0] & SEEN ? s->stayed + (gap < MAX_GAP ? gap : MAX_GAP) : 0;
+		s->registers[0] |= SEEN;
+		s->last_seen = now;
+	}
+	// Go comes first: on macOS it counts the signals that it has yet to receive.
+	treadle_pass_to_go(signal, info, context);
+	if (s && s->stayed >= stuck_after)
+		abandon_call(s, TREADLE_STUCK, 0, at.pc);
 }
 
-void treadle_catch_signal(int signal) {
-	struct sigaction action;
-	if (sigaction(signal, NULL, &action))
-		return;
-	go_handler = action.sa_sigaction;
-	action.sa_sigaction = on_signal;
-	sigaction(signal, &action, NULL);
+void treadle_catch_failures(uintptr_t f, int64_t limit) {
+	static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+	unwind = (void (*)(treadle_stack *))f;
+	stuck_after = limit;
+	catch_callbacks();
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+		treadle_intercept(faults[i], on_fault);
+	treadle_intercept(SIGURG, on_preempt);
 }

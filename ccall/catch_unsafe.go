@@ -25,17 +25,12 @@ var _ [unsafe.Sizeof(cstack.Stack{})]byte = [C.sizeof_treadle_stack]byte{}
 
 var catching sync.Once
 
-// catchFailures makes a fault or a callback on s abandon the call.
+// catchFailures makes a fault, a callback or a hang on s abandon the call.
 func catchFailures(s *cstack.Stack) {
 	C.treadle_add_stack((*C.treadle_stack)(unsafe.Pointer(s)), cstack.Size+cstack.Headroom)
 	catching.Do(func() {
-		C.treadle_catch_callbacks(C.uintptr_t(cstack.Unwind()))
-		for _, sig := range []syscall.Signal{syscall.SIGSEGV, syscall.SIGBUS, syscall.SIGFPE, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT} {
-			// A handler that C has put in front of Go's works under Leaf.
-			if runtime.FuncForPC(uintptr(C.treadle_signal_handler(C.int(sig)))) != nil {
-				C.treadle_catch_signal(C.int(sig))
-			}
-		}
+		initSignals()
+		C.treadle_catch_failures(C.uintptr_t(cstack.Unwind()), C.int64_t(stuckAfter))
 	})
 }
 
@@ -45,6 +40,7 @@ func catchFailures(s *cstack.Stack) {
 func leafFailed(f Func, s *cstack.Stack) {
 	what := failure(s)
 	if checked {
+		s.Failure = 0 // Other goroutines may use s until the report is ready.
 		runtime.LockOSThread()
 		rt.Unpin()
 	}
@@ -55,8 +51,11 @@ func leafFailed(f Func, s *cstack.Stack) {
 }
 
 func failure(s *cstack.Stack) string {
-	if s.Failure == C.TREADLE_CALLED_BACK {
+	switch s.Failure {
+	case C.TREADLE_CALLED_BACK:
 		return calledBack
+	case C.TREADLE_STUCK:
+		return fmt.Sprintf("has not returned after %v, at pc=%#x; a function that may block or take a lock needs Offload or plain cgo", stuckAfter, s.PC)
 	}
 	sig := syscall.Signal(s.Failure)
 	what := fmt.Sprintf("raised signal %d (%v)", int(sig), sig)

@@ -62,6 +62,10 @@ func cNothing() { C.treadle_nothing(nil) }
 
 func cThreadID() uintptr { return uintptr(C.treadle_thread_id()) }
 
+func cDefaultStack() int { return int(C.treadle_default_stack()) }
+
+func cTrim() { C.treadle_trim() }
+
 func cAlloc(n int) unsafe.Pointer { return C.treadle_alloc(C.size_t(n)) }
 
 func cFree(p unsafe.Pointer) { C.free(p) }

@@ -1,6 +1,9 @@
 package ccall
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 const (
 	Checked   = checked
@@ -9,7 +12,18 @@ const (
 	WatchFor  = watchFor
 )
 
-var ThreadCount = threadCount
+var (
+	ThreadCount = threadCount
+	StuckAfter  = &stuckAfter
+)
+
+// CallByCgo calls f(arg) in a plain cgo call.
+func CallByCgo[A any](f Func, arg *A) {
+	var pin runtime.Pinner
+	defer pin.Unpin()
+	pin.Pin(arg)
+	_ = cCall(f, unsafe.Pointer(arg))
+}
 
 func PointerWords[A any]() int { return len(layoutOf((*A)(nil)).words) }
 

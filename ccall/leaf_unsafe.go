@@ -2,6 +2,7 @@ package ccall
 
 import (
 	"syscall"
+	"time"
 	"unsafe"
 
 	"github.com/treadle/treadle/internal/cstack"
@@ -16,13 +17,18 @@ import (
 // may use. If it uses more, the process crashes.
 const LeafStack = cstack.Size
 
+// stuckAfter is how long a leaf function may take before it ends the process, which
+// it may have frozen all that time. Shorter would end programs that were only slow.
+var stuckAfter = 5 * time.Second
+
 // Leaf calls f(arg) without telling the Go scheduler, which saves most of the
 // cost of a cgo call. It does not allocate, and *arg may live on the stack.
 //
 // f must be short, since the garbage collector and all that waits for it wait
 // for f: keep it within some tens of microseconds. It must not block, call back
 // into Go, fault on purpose, or use more than [LeafStack] bytes of stack. A
-// fault or a callback ends the process with a report that names the call.
+// fault, a callback, or a call that has not returned after five seconds ends
+// the process with a report that names the call. Taking a lock is blocking.
 //
 // f runs on a stack of Leaf's own, so it must not compare its stack pointer with
 // the thread's bounds or with one from another call, as the engines of many

@@ -26,6 +26,8 @@ func cRun([]span) bool                                  { panic(errNoCgo) }
 func cCheckPointers([]unsafe.Pointer)                   { panic(errNoCgo) }
 func cNothing()                                         { panic(errNoCgo) }
 func cThreadID() uintptr                                { panic(errNoCgo) }
+func cDefaultStack() int                                { panic(errNoCgo) }
+func cTrim()                                            { panic(errNoCgo) }
 func cAlloc(int) unsafe.Pointer                         { panic(errNoCgo) }
 func cFree(unsafe.Pointer)                              { panic(errNoCgo) }
 func cOpenPool(WorkersConfig, uintptr) (cPool, error)   { panic(errNoCgo) }

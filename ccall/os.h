@@ -5,8 +5,8 @@
 //	os_now               monotonic nanoseconds
 //	os_start, os_join    a thread that runs an OS_THREAD function; stack 0 is the default
 //	os_self              a number that no other live thread has
-//	os_block_write_signals
-//	                     keeps a failed write on this thread from raising a signal
+//	os_default_stack     the size of the stack on which a plain cgo call runs, or 0
+//	os_trim              gives the allocator's free memory back to the system
 //	os_notify            signals a sys.Notifier: never blocks, keeps errno, safe in a signal handler
 //
 // Errors are those that Go's syscall.Errno describes.

@@ -1,6 +1,5 @@
 // See os.h.
 #include <pthread.h>
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -68,15 +67,24 @@ static inline int os_start(os_thread *t, size_t stack, void *(*run)(void *), voi
 static inline void os_join(os_thread t) { pthread_join(t, NULL); }
 static inline uintptr_t os_self(void) { return (uintptr_t)pthread_self(); }
 
-// Go ignores these signals on its own threads, but on any other lets them end
-// the process. No more are blocked, because child processes inherit the mask.
-static inline void os_block_write_signals(void) {
-	sigset_t set;
-	sigemptyset(&set);
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	pthread_sigmask(SIG_BLOCK, &set, NULL);
+static inline size_t os_default_stack(void) {
+	pthread_attr_t attr;
+	size_t size = 0;
+	if (!pthread_attr_init(&attr)) {
+		pthread_attr_getstacksize(&attr, &size);
+		pthread_attr_destroy(&attr);
+	}
+	return size;
 }
+
+// glibc gives threads arenas of their own, which outlive them, and by itself
+// returns only the free memory at an arena's end.
+#ifdef __GLIBC__
+#include <malloc.h>
+static inline void os_trim(void) { malloc_trim(0); }
+#else
+static inline void os_trim(void) {}
+#endif
 
 // write is a cancellation point, and a producer that ended there would never
 // finish its push. The raw system call is not.

@@ -49,7 +49,8 @@ static inline void os_join(os_thread t) {
 	CloseHandle(t);
 }
 static inline uintptr_t os_self(void) { return GetCurrentThreadId(); }
-static inline void os_block_write_signals(void) {}
+static inline size_t os_default_stack(void) { return 0; }
+static inline void os_trim(void) {}
 
 static inline void os_notify(uintptr_t notifier) {
 	DWORD saved = GetLastError(), written;

@@ -30,7 +30,10 @@ void treadle_indirect(void *);
 int treadle_call(char *arg, uintptr_t fn);
 int treadle_call_any(uintptr_t arg, uintptr_t fn);
 void treadle_nothing(void **pointers);
+// These three are os_self, os_default_stack and os_trim.
 uintptr_t treadle_thread_id(void);
+size_t treadle_default_stack(void);
+void treadle_trim(void);
 
 // queue.c
 

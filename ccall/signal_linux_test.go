@@ -4,6 +4,7 @@ package ccall_test
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -40,6 +41,41 @@ func TestAFailedWriteOnAWorkerIsOnlyAnError(t *testing.T) {
 				must(t, ccall.Offload(patient(t), w, cfixture.CallGo, &h))
 			}
 		}
+	})
+}
+
+// A child process inherits the mask, and one that blocks SIGPIPE outlives its pipeline.
+func TestWorkersBlockWhatCgoBlocks(t *testing.T) {
+	var byCgo, onWorker uint64
+	ccall.CallByCgo(cfixture.Blocked, &byCgo)
+	must(t, ccall.Offload(patient(t), newWorkers(t, ccall.WorkersConfig{}), cfixture.Blocked, &onWorker))
+	if onWorker != byCgo {
+		t.Errorf("the signal mask is %#x on a worker, and %#x in a cgo call", onWorker, byCgo)
+	}
+}
+
+func TestSignalsOnAWorkerDoAsInCgo(t *testing.T) {
+	inChild(t, func() {
+		// A library that ignores SIGPIPE just now will put Go's handler back.
+		ignoring := int32(1)
+		ccall.CallByCgo(cfixture.IgnorePipe, &ignoring)
+		w := newWorkers(t, ccall.WorkersConfig{})
+		ignoring = 0
+		ccall.CallByCgo(cfixture.IgnorePipe, &ignoring)
+
+		raise := func(sig syscall.Signal) {
+			n := int32(sig)
+			must(t, ccall.Offload(patient(t), w, cfixture.Raise, &n))
+		}
+		const realTime = syscall.Signal(40)
+		for _, sig := range []syscall.Signal{syscall.SIGPIPE, syscall.SIGUSR1, syscall.SIGALRM, syscall.SIGIO, realTime} {
+			raise(sig)
+		}
+
+		wanted := make(chan os.Signal, 1)
+		signal.Notify(wanted, syscall.SIGUSR2)
+		raise(syscall.SIGUSR2)
+		testutil.Eventually(t, "os/signal to get the signal", func() bool { return len(wanted) == 1 })
 	})
 }
 

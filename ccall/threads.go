@@ -30,7 +30,8 @@ func Prewarm(n int) error {
 
 // Trim ends the Go runtime's idle threads, which it never does itself, and
 // returns how many it ended. It keeps GOMAXPROCS of them, and leaves alone the
-// main thread and any that is locked or in a call. Without cgo it does nothing.
+// main thread and any that is locked or in a call. With glibc, it then returns
+// malloc's free memory to the system. Without cgo it does nothing.
 //
 // A thread takes its C thread-local state with it, and runs the destructors.
 // On Linux, a child process started with Pdeathsig gets that signal when the
@@ -39,6 +40,7 @@ func Trim() int {
 	if !haveCgo {
 		return 0
 	}
+	defer cTrim()
 	h := newHolder()
 	defer h.releaseAll()
 	// The runtime does not say how many threads are idle, but it makes a new
@@ -58,7 +60,7 @@ func Trim() int {
 }
 
 // mainThread is the thread that initializes packages. The runtime would not
-// end it, but park it for good.
+// end it, but park it for good, so it is always there to take a signal.
 var mainThread uintptr
 
 func init() {

@@ -16,7 +16,19 @@
 
 #include <stdlib.h>
 
-enum { RETRY_NS = 10 * 1000 * 1000 }; // after a thread could not be started
+#ifdef _WIN32
+static void treadle_shield_call(void) {}
+#else
+#include "signals.h"
+#endif
+
+enum {
+	RETRY_NS = 10 * 1000 * 1000, // after a thread could not be started
+
+	// From a worker's exit until its memory is given back. With less, workers that
+	// time out together would each cost a walk of the heap. More keeps it longer.
+	TRIM_NS = 100 * 1000 * 1000,
+};
 
 // A link is a member of a circular list, or its head.
 typedef struct link {
@@ -130,12 +142,12 @@ static bool await_job(treadle_pool *p, worker *w) {
 static OS_THREAD(work, arg) {
 	worker *w = arg;
 	treadle_pool *p = own_pool = w->pool;
-	os_block_write_signals();
 	os_lock(&p->mu);
 	while (await_job(p, w)) {
 		job *j = dequeue(p, p->queue.next);
 		p->n.running++;
 		os_unlock(&p->mu);
+		treadle_shield_call();
 		j->err = treadle_call((char *)j->arg, j->fn);
 		os_lock(&p->mu);
 		p->n.running--;
@@ -192,18 +204,27 @@ static void refuse_queued(treadle_pool *p, int err) {
 
 static OS_THREAD(manage, arg) {
 	treadle_pool *p = arg;
+	int64_t trim_at = 0; // 0 unless a worker has exited since the last trim
 	os_lock(&p->mu);
 	for (;;) {
 		if (!list_empty(&p->exited)) {
 			join_worker(p);
+			trim_at = trim_at ? trim_at : os_now() + TRIM_NS;
 		} else if (needs_worker(p)) {
 			int err = start_worker(p);
 			if (err && p->n.threads == 0)
 				refuse_queued(p, err);
 			else if (err)
 				os_wait_until(&p->wake_manager, &p->mu, os_now() + RETRY_NS);
+		} else if (trim_at && (os_now() >= trim_at || (p->closing && p->n.threads == 0))) {
+			trim_at = 0;
+			os_unlock(&p->mu);
+			os_trim();
+			os_lock(&p->mu);
 		} else if (p->closing && p->n.threads == 0 && !p->watched) {
 			break;
+		} else if (trim_at) {
+			os_wait_until(&p->wake_manager, &p->mu, trim_at);
 		} else {
 			os_wait(&p->wake_manager, &p->mu);
 		}

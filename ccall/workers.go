@@ -25,7 +25,8 @@ type WorkersConfig struct {
 	IdleTimeout time.Duration
 
 	// StackSize is each thread's stack in bytes, rounded up to a multiple of
-	// 128 KiB. The default is 8 MiB, of which only the part used takes memory.
+	// 128 KiB. The default is what a plain cgo call has, and at least 8 MiB.
+	// Only the part used takes memory.
 	StackSize int
 }
 
@@ -41,7 +42,7 @@ func (c WorkersConfig) withDefaults() (WorkersConfig, error) {
 	c.Max = cmp.Or(c.Max, max(c.Min, 16))
 	// C adds the timeout to the clock, which may have 32 bits of seconds.
 	c.IdleTimeout = min(cmp.Or(c.IdleTimeout, 10*time.Second), 10*365*24*time.Hour)
-	c.StackSize = (cmp.Or(c.StackSize, 8<<20) + stackUnit - 1) &^ (stackUnit - 1)
+	c.StackSize = (cmp.Or(c.StackSize, max(8<<20, cDefaultStack())) + stackUnit - 1) &^ (stackUnit - 1)
 	switch {
 	case c.Min > c.Max:
 		return c, fmt.Errorf("ccall: WorkersConfig.Min is %d, above Max of %d", c.Min, c.Max)
@@ -88,6 +89,7 @@ func NewWorkers(c WorkersConfig) (*Workers, error) {
 		return nil, err
 	}
 	watchInit()
+	shieldWorkers()
 	notifier, err := sys.NewNotifier()
 	if err != nil {
 		return nil, fmt.Errorf("ccall: starting workers: %w", err)

@@ -20,10 +20,10 @@ const Headroom = 64 << 10
 type Stack struct {
 	_ [4]uintptr // the caller's registers, for unwind
 
-	// Whoever abandons a call sets these first. The stack is not used again.
+	// Whoever abandons a call sets these first.
 	Failure     uintptr // not 0
 	Address, PC uintptr
 
 	low uintptr    // where the guard begins
-	_   [2]uintptr // for C
+	_   [4]uintptr // for C
 }

@@ -1,0 +1,5 @@
+//go:build !(cgo && unix)
+
+package ccall
+
+func shieldWorkers() {}

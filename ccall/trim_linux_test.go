@@ -1,0 +1,62 @@
+//go:build cgo
+
+package ccall_test
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/treadle/treadle/ccall"
+	"github.com/treadle/treadle/internal/test/cfixture"
+	"github.com/treadle/treadle/internal/test/testutil"
+)
+
+func resident(t *testing.T) int {
+	statm, err := os.ReadFile("/proc/self/statm")
+	must(t, err)
+	var size, pages int
+	_, err = fmt.Sscan(string(statm), &size, &pages)
+	must(t, err)
+	return pages * os.Getpagesize()
+}
+
+func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
+	if !cfixture.Glibc || ccall.Sanitized {
+		t.Skip("this is about glibc's malloc")
+	}
+	const calls = 8
+	hoard := func(t *testing.T, call func(*cfixture.Gate)) {
+		g := newGate(t)
+		var wg sync.WaitGroup
+		for range calls {
+			wg.Go(func() { call(g) })
+		}
+		testutil.Eventually(t, "the calls to block", func() bool { return g.Entered.Load() == calls })
+		g.Open.Store(1)
+		wg.Wait()
+	}
+	onWorkers := func(t *testing.T, c ccall.WorkersConfig) *ccall.Workers {
+		w := newWorkers(t, c)
+		hoard(t, func(g *cfixture.Gate) { must(t, ccall.Offload(patient(t), w, cfixture.Hoard, g)) })
+		return w
+	}
+	for name, run := range map[string]func(*testing.T){
+		"Trim": func(t *testing.T) {
+			hoard(t, func(g *cfixture.Gate) { ccall.CallByCgo(cfixture.Hoard, g) })
+			ccall.Trim()
+		},
+		"idle workers": func(t *testing.T) { onWorkers(t, ccall.WorkersConfig{Min: 1, IdleTimeout: 20 * time.Millisecond}) },
+		"Close":        func(t *testing.T) { must(t, onWorkers(t, ccall.WorkersConfig{}).Close()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inChild(t, func() {
+				before := resident(t)
+				run(t)
+				testutil.Eventually(t, "the memory to go", func() bool { return resident(t)-before < calls*cfixture.HoardBytes/2 })
+			})
+		})
+	}
+}

@@ -1,0 +1,64 @@
+//go:build linux
+
+package cfixture
+
+/*
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include "fixture.h"
+
+void fx_raise(void *arg) { raise(*(int32_t *)arg); }
+
+void fx_ignore_pipe(void *on) {
+	static struct sigaction saved;
+	if (*(int32_t *)on)
+		sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &saved);
+	else
+		sigaction(SIGPIPE, &saved, NULL);
+}
+
+void fx_blocked(void *arg) {
+	sigset_t set;
+	pthread_sigmask(SIG_BLOCK, NULL, &set);
+	for (int signal = 1; signal <= 64; signal++)
+		*(uint64_t *)arg |= (uint64_t)(sigismember(&set, signal) == 1) << (signal - 1);
+}
+
+void fx_hoard(void *gate) {
+	enum { BLOCK = 4096, BLOCKS = 2048 };
+	static void *volatile kept;
+	void *volatile blocks[BLOCKS];
+	for (int i = 0; i < BLOCKS; i++)
+		blocks[i] = memset(malloc(BLOCK), 1, BLOCK);
+	kept = malloc(BLOCK);
+	fx_gate(gate);
+	for (int i = 0; i < BLOCKS; i++)
+		free(blocks[i]);
+	(void)kept;
+}
+
+#ifdef __GLIBC__
+enum { glibc = 1 };
+#else
+enum { glibc = 0 };
+#endif
+*/
+import "C"
+
+import "github.com/treadle/treadle/ccall"
+
+// More functions, each with the type of its argument.
+var (
+	Raise      = ccall.Func(C.fx_raise)       // int32: sends that signal to the thread
+	IgnorePipe = ccall.Func(C.fx_ignore_pipe) // int32: 1 ignores SIGPIPE, and 0 restores what was there
+	Blocked    = ccall.Func(C.fx_blocked)     // uint64: gets a bit for each signal that the thread blocks
+	Hoard      = ccall.Func(C.fx_hoard)       // Gate: holds HoardBytes while it waits, and frees all but the last block
+)
+
+// HoardBytes is how much Hoard allocates.
+const HoardBytes = 8 << 20
+
+// Glibc says whether the C library is GNU's.
+const Glibc = C.glibc == 1
