@@ -5,9 +5,11 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	goversion "go/version"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -107,9 +109,31 @@ func serveGoVet() {
 		return
 	}
 	asksAboutTool := len(args) == 1 && (args[0] == "-V=full" || args[0] == "-flags")
-	givesPackage := filepath.Base(args[len(args)-1]) == "vet.cfg" && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
-	if asksAboutTool || givesPackage {
-		flag.String(scopeFlag, "", "keeps the cached results of different requests apart")
-		unitchecker.Main(threadvet.Analyzer)
+	givesPackage := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-"))
+	if !asksAboutTool && !givesPackage {
+		return
 	}
+	// The go command asks this once, before any package, and shows why it failed.
+	// It gives its tools its version in the environment.
+	if args[0] == "-V=full" {
+		if err := checkCanVet(runtime.Version(), os.Getenv("GOVERSION")); err != nil {
+			fmt.Fprintln(os.Stderr, "treadle:", err)
+			os.Exit(1)
+		}
+	}
+	flag.String(scopeFlag, "", "keeps the cached results of different requests apart")
+	unitchecker.Main(threadvet.Analyzer)
 }
+
+// checkCanVet fails if the toolchain is of a later release than the one that
+// built this program, whose type checker would refuse its standard library.
+func checkCanVet(builtBy, toolchain string) error {
+	own, theirs := versionPattern.FindString(builtBy), versionPattern.FindString(toolchain)
+	if goversion.Compare(goversion.Lang(theirs), goversion.Lang(own)) <= 0 {
+		return nil
+	}
+	return fmt.Errorf("this treadle was built by %s, so it cannot vet with %s. Reinstall it: in Treadle's clone, run \"GOTOOLCHAIN=%[2]s go install ./cmd/treadle\"", own, theirs)
+}
+
+// versionPattern finds the version in a toolchain's description of itself.
+var versionPattern = regexp.MustCompile(`go1\.\d+(\.\d+|rc\d+)?`)

@@ -166,3 +166,19 @@ func TestVet(t *testing.T) {
 		}
 	}
 }
+
+func TestVetRefusesOnlyLaterReleases(t *testing.T) {
+	for _, c := range []struct{ builtBy, toolchain, want string }{
+		{"go1.26.0", "go1.26.8", ""},
+		{"go1.28rc1", "go1.28.2", ""},
+		{"go1.28rc1", "go1.26.8", ""},
+		{"go1.26.8", "", ""},
+		{"go1.26.8", "go1.28rc1", "GOTOOLCHAIN=go1.28rc1 go install"},
+		{"go1.26.8-X:nodwarf5", "go1.27.3 X:cgocheck2", "GOTOOLCHAIN=go1.27.3 go install"},
+	} {
+		err := checkCanVet(c.builtBy, c.toolchain)
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("built by %s, with %s: got %v, want %q", c.builtBy, c.toolchain, err, c.want)
+		}
+	}
+}
