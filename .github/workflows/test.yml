@@ -12,7 +12,7 @@ jobs:
   full:
     name: every check, on Linux
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,7 +28,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-24.04-arm, macos-latest, windows-latest]
-        go: ["1.26", "1.27"]
+        go: ["1.26", "1.27", "1.28.0-rc.1"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 20
     steps:
