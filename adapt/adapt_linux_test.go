@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -35,6 +37,44 @@ func TestRestoresAutomaticGOMAXPROCS(t *testing.T) {
 		t.Fatal(err)
 	}
 	testutil.Eventually(t, "the runtime to follow the mask", func() bool { return runtime.GOMAXPROCS(0) == 1 })
+}
+
+// The runtime looks at the mask once a second.
+func TestGOMAXPROCSFollowsTheAllowedSetAndNotTheMask(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("GOMAXPROCS", "")
+	runtime.SetDefaultGOMAXPROCS()
+	procs := runtime.GOMAXPROCS(0)
+	defer func() { _ = cpu.PinProcess(r.all) }()
+	if err := cpu.PinProcess(cpu.Of(slices.Collect(r.all.All())[0])); err != nil {
+		t.Fatal(err)
+	}
+	runtime.SetDefaultGOMAXPROCS()
+	r.start(adapt.Config{})
+	r.await(adapt.Start, "all")
+	if err := cpu.PinProcess(r.all); err != nil {
+		t.Fatal(err)
+	}
+	r.await(adapt.Move, "cpu")
+	for began := time.Now(); time.Since(began) < 1500*time.Millisecond; time.Sleep(time.Millisecond) {
+		if got := runtime.GOMAXPROCS(0); got != procs {
+			t.Fatalf("after %v, GOMAXPROCS is %d, want %d", time.Since(began), got, procs)
+		}
+	}
+}
+
+// An open file would keep /proc from being unmounted.
+func TestHoldsNothingInProc(t *testing.T) {
+	r := newRig(t)
+	r.start(adapt.Config{})
+	r.await(adapt.Move, "cpu")
+	testutil.Eventually(t, "a moment with nothing open in /proc", func() bool {
+		links, _ := filepath.Glob("/proc/self/fd/*")
+		return len(links) > 0 && !slices.ContainsFunc(links, func(link string) bool {
+			target, _ := os.Readlink(link)
+			return strings.HasPrefix(target, "/proc/")
+		})
+	})
 }
 
 func TestChildrenGetTheAllowedSet(t *testing.T) {
@@ -88,8 +128,10 @@ func TestAvoidsACPUThatIsClaimed(t *testing.T) {
 }
 
 func TestRunsOutOfDescriptors(t *testing.T) {
+	if os.Getenv("TREADLE_TEST_EXEC") != "" {
+		t.Skip("millions of system calls are slow in an emulator")
+	}
 	r := newRig(t)
-	procs := runtime.GOMAXPROCS(0)
 	r.start(adapt.Config{})
 	r.await(adapt.Move, "cpu")
 	var limit syscall.Rlimit
@@ -104,7 +146,10 @@ func TestRunsOutOfDescriptors(t *testing.T) {
 	for i := range born {
 		born[i] = r.park(func() func() { return func() {} })
 	}
-	r.finish(r.all, procs)
+	// The controller gives up if it has made a move meanwhile.
+	if err := r.stop(); err != nil && !errors.Is(err, syscall.EMFILE) {
+		t.Error(err)
+	}
 	for _, thread := range born {
 		if got := maskOf(thread); got != r.all {
 			t.Fatalf("a thread that began meanwhile is left with CPUs %v", got)

@@ -36,6 +36,7 @@ type rig struct {
 	thread int // parked, and not pinned
 
 	narrowRate, wideRate atomic.Int64 // events per microsecond
+	stalled              atomic.Int64 // nanoseconds so far
 
 	mu        sync.Mutex
 	decisions []adapt.Decision
@@ -58,7 +59,7 @@ func newRig(t *testing.T) *rig {
 	r.wideRate.Store(1)
 	began := time.Now()
 	adapt.SetUsage(t, func() policy.Usage {
-		return policy.Usage{Handoffs: uint64(time.Since(began).Microseconds()), HasHandoffs: true}
+		return policy.Usage{Handoffs: uint64(time.Since(began).Microseconds()), HasHandoffs: true, Stalled: time.Duration(r.stalled.Load())}
 	})
 	return r
 }
@@ -137,7 +138,7 @@ func TestNarrowsWidensAndRestores(t *testing.T) {
 	runtime.GOMAXPROCS(3)
 	var log strings.Builder
 	r.start(adapt.Config{Logger: slog.New(slog.NewTextHandler(&log, nil))})
-	if d := r.await(adapt.Move, "cpu"); d.CPUs.Len() != 1 || d.GOMAXPROCS != 1 || d.Gain < 1.05 || !strings.Contains(d.String(), d.Reason) {
+	if d := r.await(adapt.Move, "cpu"); d.CPUs.Len() != 1 || d.GOMAXPROCS != 3 || d.Gain < 1.05 || !strings.Contains(d.String(), d.Reason) {
 		t.Errorf("narrowed with %v", d)
 	}
 	r.wideRate.Store(9)
@@ -182,7 +183,7 @@ func TestTriesWhenGoroutinesReallySwitch(t *testing.T) {
 			}
 		})
 	}
-	r.start(adapt.Config{})
+	r.start(adapt.Config{Policy: adapt.Batch})
 	// In a slow spell, their contention for the scheduler's lock may earn a trial first.
 	for range 20 {
 		if strings.Contains(r.await(adapt.Try, "cpu").Reason, "hand work") {
@@ -202,14 +203,36 @@ func TestNeverRaisesGOMAXPROCS(t *testing.T) {
 	r.finish(r.all, 1)
 }
 
-func TestKeepGOMAXPROCS(t *testing.T) {
+func TestWidensForOtherWork(t *testing.T) {
 	r := newRig(t)
-	runtime.GOMAXPROCS(3)
-	r.start(adapt.Config{KeepGOMAXPROCS: true})
-	if d := r.await(adapt.Move, "cpu"); d.GOMAXPROCS != 3 {
+	r.start(adapt.Config{})
+	r.await(adapt.Move, "cpu")
+	testutil.Eventually(t, "stalls to end the stay", func() bool {
+		r.stalled.Add(int64(time.Second))
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return slices.ContainsFunc(r.decisions, func(d adapt.Decision) bool { return strings.Contains(d.Reason, "other work needs") })
+	})
+	if got := maskOf(r.thread); got != r.all {
+		t.Errorf("left with CPUs %v", got)
+	}
+}
+
+// The workers share a mutex, and narrow would have more progress. But there they would not
+// block, and all else would wait out their time slices.
+func TestContentionAloneGetsNoTrial(t *testing.T) {
+	r := newRig(t)
+	began := time.Now()
+	adapt.SetUsage(t, func() policy.Usage {
+		return policy.Usage{CPU: 2 * time.Since(began), LockWait: time.Since(began), HasHandoffs: true}
+	})
+	r.start(adapt.Config{})
+	if d := r.await(adapt.Keep, "all"); !strings.Contains(d.Reason, "nothing suggests") {
 		t.Error(d)
 	}
-	r.finish(r.all, 3)
+	_ = r.stop()
+	r.start(adapt.Config{Policy: adapt.Batch})
+	r.await(adapt.Move, "cpu")
 }
 
 func TestAdoptsTheProgramsGOMAXPROCS(t *testing.T) {
@@ -315,9 +338,9 @@ func TestOneControllerAtATime(t *testing.T) {
 func TestBadConfig(t *testing.T) {
 	zero := func() uint64 { return 0 }
 	bad := map[string]adapt.Config{"unknown Policy 7": {Progress: zero, Policy: 7}}
-	if !chanstat.Available() { // Under treadle test, these are good.
+	if !chanstat.Available() { // With --adapt, these are good.
 		bad["set Config.Progress"] = adapt.Config{}
-		bad["treadle build"] = adapt.Config{Progress: zero, Policy: adapt.Vote}
+		bad["treadle build --adapt"] = adapt.Config{Progress: zero, Policy: adapt.Vote}
 	}
 	for want, c := range bad {
 		var told error

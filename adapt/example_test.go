@@ -18,7 +18,7 @@ func Example() {
 	ctx, stop := context.WithCancel(context.Background())
 	var controller sync.WaitGroup
 	controller.Go(func() {
-		err := adapt.Run(ctx, adapt.Config{Progress: done.Load, Logger: slog.Default()})
+		err := adapt.Run(ctx, adapt.Config{Progress: done.Load, Policy: adapt.Batch, Logger: slog.Default()})
 		if err != nil {
 			log.Print("running without placement: ", err)
 		}

@@ -1,19 +1,12 @@
 package cpu
 
 import (
-	"log"
-
 	"github.com/treadle/treadle/internal/placement/affinity"
 	"github.com/treadle/treadle/internal/placement/chanstat"
 )
 
-// The controller that "treadle build" adds to a program must know of our pins.
-func init() {
-	if err := affinity.Join(chanstat.Shared()); err != nil {
-		chanstat.Claim()
-		log.Print("treadle: the built-in controller is off: ", err)
-	}
-}
+// The controller that --adapt adds to a program must know of our pins.
+func init() { affinity.Join(chanstat.Shared()) }
 
 // PinThread locks the calling goroutine to its thread, as
 // [runtime.LockOSThread] does, and binds that thread to the CPUs of s.

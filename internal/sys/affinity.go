@@ -1,6 +1,6 @@
 package sys
 
-// Affinity. "treadle build" carries this file, affinity_linux_unsafe.go and
+// Affinity. "treadle build --adapt" carries this file, affinity_linux_unsafe.go and
 // cputime_unix.go into other programs, so they use no other file here and no
 // other module.
 //
@@ -9,7 +9,7 @@ package sys
 //
 //	TaskID() int                               the calling thread
 //	Tasks() ([]int, error)                     every thread
-//	HoldTasks() (list, release, error)         Tasks, with what it needs reserved
+//	ProbeTasks() ([]int, error)                Tasks, with no file and perhaps slowly
 //	TaskMask(id int) ([]byte, error)
 //	SetTaskMask(id int, mask []byte) error     may grant only a part
 //	SetProcessMask(mask []byte) error          nothing, where tasks are all there is
@@ -29,6 +29,7 @@ var ErrTaskGone = errors.New("the thread has exited")
 type Usage struct {
 	CPU       time.Duration
 	IOCalls   uint64 // reads and writes, those of stream sockets at least
+	Threads   int    // at present
 	Sleeps    uint64 // times that a thread has blocked
 	HasSleeps bool
 }

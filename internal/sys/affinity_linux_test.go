@@ -21,7 +21,7 @@ func TestReadUsage(t *testing.T) {
 		_ = syscall.Nanosleep(&syscall.Timespec{Nsec: 1e6}, nil)
 	}
 	after := ReadUsage()
-	if !after.HasSleeps || after.Sleeps-before.Sleeps < n/2 || after.CPU <= before.CPU {
+	if !after.HasSleeps || after.Sleeps-before.Sleeps < n/2 || after.CPU <= before.CPU || after.Threads < 2 {
 		t.Errorf("%d sleeps took the usage from %+v to %+v", n, before, after)
 	}
 	if _, err := os.ReadFile("/proc/self/io"); err != nil {

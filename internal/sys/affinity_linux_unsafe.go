@@ -7,7 +7,6 @@ package sys
 
 import (
 	"errors"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -26,31 +25,16 @@ func TaskID() int { return syscall.Gettid() }
 const taskDir = "/proc/self/task"
 
 // Tasks lists the threads of the process. It may miss some while others exit.
-func Tasks() ([]int, error) {
-	list, release, err := HoldTasks()
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	return list()
-}
-
-// HoldTasks returns a function like Tasks that goes on working if the process
-// runs out of descriptors or loses sight of /proc. It is for one goroutine.
 //
 // The calls are raw: they never block, and a caller that gave up its P in a
 // busy program would wait a time slice to get one back.
-func HoldTasks() (list func() ([]int, error), release func(), err error) {
+func Tasks() ([]int, error) {
 	name, cwd := []byte(taskDir+"\x00"), -100 // AT_FDCWD
 	fd, _, errno := syscall.RawSyscall(syscall.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&name[0])), syscall.O_RDONLY|syscall.O_CLOEXEC)
 	if errno != 0 {
-		return nil, nil, &os.PathError{Op: "open", Path: taskDir, Err: errno}
+		return nil, &os.PathError{Op: "open", Path: taskDir, Err: errno}
 	}
-	return func() ([]int, error) { return readTasks(fd) }, func() { syscall.Close(int(fd)) }, nil
-}
-
-// readTasks reads the open directory of threads, and rewinds it.
-func readTasks(fd uintptr) ([]int, error) {
+	defer func() { _, _, _ = syscall.RawSyscall(syscall.SYS_CLOSE, fd, 0, 0) }()
 	var names []string
 	for buf := make([]byte, 4096); ; {
 		n, _, errno := syscall.RawSyscall(syscall.SYS_GETDENTS64, fd, uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)))
@@ -62,9 +46,6 @@ func readTasks(fd uintptr) ([]int, error) {
 		}
 		_, _, names = syscall.ParseDirent(buf[:n], -1, names)
 	}
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_LSEEK, fd, 0, io.SeekStart); errno != 0 {
-		return nil, &os.PathError{Op: "seek", Path: taskDir, Err: errno}
-	}
 	ids := make([]int, 0, len(names))
 	for _, name := range names {
 		if id, err := strconv.Atoi(name); err == nil {
@@ -74,6 +55,22 @@ func readTasks(fd uintptr) ([]int, error) {
 	// Another namespace's /proc gives numbers that mean other threads here.
 	if !slices.Contains(ids, syscall.Getpid()) {
 		return nil, errors.New(taskDir + " belongs to another PID namespace")
+	}
+	return ids, nil
+}
+
+// ProbeTasks lists the threads by asking of every possible id whether it is one
+// of this process. That sends no signal, and takes about half a second.
+func ProbeTasks() (ids []int, err error) {
+	const maxID = 1 << 22 // PID_MAX_LIMIT
+	for id, pid := 1, syscall.Getpid(); id < maxID; id++ {
+		switch _, _, errno := syscall.RawSyscall(syscall.SYS_TGKILL, uintptr(pid), uintptr(id), 0); errno {
+		case 0:
+			ids = append(ids, id)
+		case syscall.ESRCH:
+		default:
+			return nil, os.NewSyscallError("tgkill", errno)
+		}
 	}
 	return ids, nil
 }
@@ -140,8 +137,12 @@ func ClaimCPU(cpu int) (release func(), ok bool) {
 func ReadUsage() Usage {
 	var r syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &r) // It fails only for bad arguments.
-	// A Go process has always slept by now, but some sandboxes do not count that.
-	return Usage{CPU: time.Duration(r.Utime.Nano() + r.Stime.Nano()), IOCalls: ioCalls(), Sleeps: uint64(r.Nvcsw), HasSleeps: r.Nvcsw > 0}
+	var dir syscall.Stat_t
+	_ = syscall.Stat(taskDir, &dir) // It has a link for each thread, and two more.
+	return Usage{
+		CPU: time.Duration(r.Utime.Nano() + r.Stime.Nano()), IOCalls: ioCalls(), Threads: max(int(dir.Nlink)-2, 0),
+		Sleeps: uint64(r.Nvcsw), HasSleeps: r.Nvcsw > 0, // A Go process has slept by now, but some sandboxes do not count that.
+	}
 }
 
 // ioCalls counts calls of the read and write families, but not of recv or send.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/treadle/treadle/cpu"
-	"github.com/treadle/treadle/internal/placement/affinity"
 )
 
 const (
@@ -124,7 +124,7 @@ func (p *Pool[S]) init(callers int) {
 func (p *Pool[S]) configure() (err error) {
 	c := &p.config
 	if c.Max == 0 {
-		c.Max = max(c.Min, affinity.Procs())
+		c.Max = max(c.Min, runtime.GOMAXPROCS(0))
 	}
 	if c.IdleTimeout == 0 {
 		c.IdleTimeout = DefaultIdleTimeout

@@ -1,6 +1,6 @@
 // Package affinity changes the CPU masks of this process's threads, and keeps
 // the record of who chose each: the user, by a pin, or the controller, through
-// a [Mover]. It is carried into other programs by "treadle build".
+// a [Mover]. It is carried into other programs by "treadle build --adapt".
 package affinity
 
 import (
@@ -9,22 +9,15 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/treadle/treadle/internal/placement/cpuset"
 	"github.com/treadle/treadle/internal/sys"
 )
 
 // record is what a process must have only one of. A program that imports
-// Treadle and is built by "treadle build" holds two copies of this package, so
+// Treadle and is built with --adapt holds two copies of this package, so
 // the type is unnamed, with exported fields of standard types: both copies
 // then see the same type. Sets are held as strings for that reason.
-//
-// The two copies may be of different releases, so the type is also the version,
-// which Join checks. This is version 1, as in the first release. Keep new state
-// elsewhere if you can. A change in what a field means needs a new type as much
-// as a new field does: give Mu a tag with the next version. Note that the first
-// release makes no check, and overwrites a record that it does not recognize.
 type record = struct {
 	Mu sync.Mutex // guards the fields, and is held while masks change
 
@@ -36,32 +29,18 @@ type record = struct {
 	// the process's, rather than a pin by the user's own system call.
 	Owns    func(task int, mask string) bool
 	Outside string // the allowed set while a Mover narrows the process, or empty
-
-	Procs atomic.Int32 // GOMAXPROCS before a controller lowered it, or 0; needs no lock
 }
 
 var state = &record{Pins: map[int]int{}}
 
-// ErrVersion means that two copies of this package cannot share a record.
-var ErrVersion = errors.New("the treadle command that built this program and the Treadle library that it links " +
-	"are of releases that cannot share their record of pinned threads; build it with the library's release")
-
 // Join makes the copies of this package that call it with the same slot share
-// one record. Call it during initialization, before anything else here.
-//
-// Either copy may come first. If their versions differ, the second gets
-// ErrVersion, and must see to it that the controller of "treadle build" does not
-// run: that would not know of the program's pins.
-func Join(slot *any) error {
-	switch shared := (*slot).(type) {
-	case nil:
+// one record. Call it during initialization, before anything else here. Either
+// copy may come first, and the command has checked that they are the same code.
+func Join(slot *any) {
+	if *slot == nil {
 		*slot = state
-	case *record:
-		state = shared
-	default:
-		return ErrVersion
 	}
-	return nil
+	state = (*slot).(*record)
 }
 
 var setTaskMask = sys.SetTaskMask // Tests replace it.
@@ -109,17 +88,6 @@ func Allowed() (cpuset.Set, error) {
 	}
 	return s, err
 }
-
-// Procs returns GOMAXPROCS as it would be without a controller. It is for sizing
-// what will outlast a placement.
-func Procs() int {
-	before := state.Procs.Load() // A move may begin or end between the readings.
-	return max(int(before), runtime.GOMAXPROCS(0), int(state.Procs.Load()))
-}
-
-// SetProcs tells Procs the full value, before a controller lowers GOMAXPROCS.
-// Call it with 0 once that is undone.
-func SetProcs(full int) { state.Procs.Store(int32(full)) }
 
 // setExactly gives a thread all of s, or puts its mask back. Linux reports
 // success if it grants any part.

@@ -37,10 +37,7 @@ type Mover struct {
 	// threads holds those of the last sweep: the mask, if it is the user's.
 	threads map[int]cpuset.Set
 
-	// Threads that began while it was narrow must be found, even by a process that has
-	// since run out of descriptors or changed its root.
-	held    func() ([]int, error)
-	release func() // nil once closed
+	closed bool
 
 	observer     int // 0 when wide
 	observerMask cpuset.Set
@@ -70,9 +67,6 @@ func NewMover() (*Mover, error) {
 		return nil, err
 	}
 	m := &Mover{allowed: allowed, inside: allowed}
-	if m.held, m.release, err = sys.HoldTasks(); err != nil {
-		return nil, err
-	}
 	state.Owns, state.Common = m.owns, string(allowed)
 	return m, nil
 }
@@ -191,9 +185,10 @@ func (m *Mover) move(s, also cpuset.Set) (moved bool, err error) {
 		return ours && task != m.observer
 	}
 	if moved, err = w.run(); err != nil {
-		// Some threads have moved and some have not. Either mask is ours.
-		m.before = s
-		maps.DeleteFunc(m.threads, func(_ int, theirs cpuset.Set) bool { return theirs == cpuset.Empty })
+		if moved { // Some threads have and some have not. Either mask is ours.
+			m.before = s
+			maps.DeleteFunc(m.threads, func(_ int, theirs cpuset.Set) bool { return theirs == cpuset.Empty })
+		}
 		return moved, err
 	}
 	for task := range state.Pins {
@@ -221,24 +216,25 @@ func (m *Mover) stopObserver() {
 	}
 }
 
-// list has a second way, for a program that closes descriptors it did not open.
+// list lists the threads. For Close it must find them all, even in a process that
+// has run out of descriptors or changed its root, and however long that takes.
 func (m *Mover) list() ([]int, error) {
-	if tasks, err := m.held(); err == nil {
-		return tasks, nil
+	tasks, err := sys.Tasks()
+	if err != nil && m.closed {
+		return sys.ProbeTasks()
 	}
-	return sys.Tasks()
+	return tasks, err
 }
 
 // Close gives our threads the allowed set again.
 func (m *Mover) Close() error {
 	state.Mu.Lock()
 	defer state.Mu.Unlock()
-	if m.release == nil {
+	if m.closed {
 		return nil
 	}
-	defer m.release()
 	defer m.stopObserver()
-	m.release, state.Owns = nil, nil
+	m.closed, state.Owns = true, nil
 	if m.inside == m.allowed && m.before == cpuset.Empty {
 		return nil
 	}

@@ -19,7 +19,9 @@ import (
 type Runtime interface {
 	Go(func())
 	Control(func())
-	Sleep(ns int64, repeats int, few uint64) bool
+	InLibrary() bool
+	Sleep(ns int64) bool
+	SleepWhileIdle(ns, longest int64, rate uint64) bool
 	Counts() (ops, touches uint64)
 	Sites(func(pc uintptr, channels, touches uint64))
 	Setting(name string) string
@@ -117,14 +119,14 @@ func (a *agent) timeline() bool { return a.report != nil && a.report.JSON }
 // sleep is the controller's every wait. It reports whether to go on.
 func (a *agent) sleep(d time.Duration) bool {
 	if !a.timeline() {
-		return a.rt.Sleep(int64(d), 0, 0)
+		return a.rt.Sleep(int64(d))
 	}
 	for end := time.Now().Add(d); d > 0; d = time.Until(end) {
 		if time.Since(a.sampled) >= samplePeriod {
 			a.sampled = time.Now()
 			a.report.Sample(a.sample())
 		}
-		if !a.rt.Sleep(int64(min(d, samplePeriod-time.Since(a.sampled))), 0, 0) {
+		if !a.rt.Sleep(int64(min(d, samplePeriod-time.Since(a.sampled)))) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"time"
 
 	"github.com/treadle/treadle/internal/placement/affinity"
@@ -10,18 +11,13 @@ import (
 	"github.com/treadle/treadle/internal/placement/report"
 )
 
-const (
-	longWait     = 100 * time.Millisecond // The policy asks for this only when little happens.
-	longestSleep = 2 * time.Second        // how late an idle program may notice a change of its CPUs
-)
+// An idle program is looked at after firstLook, and then ever more seldom. longestSleep
+// is how late the controller may notice work, and how often it wakes a thread for nothing.
+const firstLook, longestSleep = 20 * time.Millisecond, time.Second
 
 // freeChildren has other programs start with the allowed set.
 func (a *agent) freeChildren(wrapSpawn func(func(spawn func()))) {
-	if err := affinity.Join(chanstat.Shared()); err != nil {
-		chanstat.Claim() // No controller of ours will start now.
-		a.complain("the built-in controller is off", err)
-		return
-	}
+	affinity.Join(chanstat.Shared())
 	wrapSpawn(func(spawn func()) {
 		if err := affinity.Unconfined(spawn); err != nil {
 			a.complain("a new program may have too few CPUs", err)
@@ -29,32 +25,35 @@ func (a *agent) freeChildren(wrapSpawn func(func(spawn func()))) {
 	})
 }
 
-// controller prepares the controller, and returns the function that runs it.
+// controller prepares the controller, and returns the function that runs it, if it may.
 func (a *agent) controller(vote bool) func() {
+	if a.rt.InLibrary() {
+		a.complain("the program runs on without a controller",
+			errors.New("a C library must not move the process that loaded it (TREADLE_ADAPT=off hides this message)"))
+		return nil
+	}
 	config := control.Config{Progress: chanstat.Ops, Sleep: a.sleep}
-	var settled bool // on every CPU, and not for a trial
-	config.Report = func(d control.Decision) {
-		settled = d.Step == "all" && d.Kind != string(policy.Try)
-		if a.report != nil {
-			a.decision(d)
-		}
+	if a.report != nil {
+		config.Report = a.decision
 	}
 	if vote {
 		config.Tally = chanstat.Vote
 	} else if !a.timeline() {
-		config.Sleep = func(d time.Duration) bool {
-			if !settled || d < longWait {
-				return a.sleep(d)
-			}
-			// There is nothing to undo, nor anything to decide at such a rate.
-			return a.rt.Sleep(int64(d), int(longestSleep/d), uint64(policy.MinRate/2*d.Seconds()))
-		}
+		config.SleepIdle = a.sleepIdle
 	}
 	return func() {
+		// Starting reads /proc and /sys, which a program may be about to unmount.
+		if !vote && a.report == nil && !a.sleepIdle(firstLook) {
+			return
+		}
 		if err := control.Run(config); err != nil {
 			a.complain("the program runs on without a controller", err)
 		}
 	}
+}
+
+func (a *agent) sleepIdle(d time.Duration) bool {
+	return a.rt.SleepWhileIdle(int64(d), int64(longestSleep), policy.MinRate)
 }
 
 func (a *agent) decision(d control.Decision) {

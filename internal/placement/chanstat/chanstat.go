@@ -1,30 +1,29 @@
-// Package chanstat reads the channel counters of a program that was built by
-// "treadle build". In any other build it reports that there are none.
+// Package chanstat reaches what "treadle build --adapt" adds to the runtime: the
+// channel counters, and its help for a controller. In any other build it reports
+// that there are none.
 //
-// The instrumented runtime gives [runtime.Frame] some extra methods. Asking for
-// them with a type assertion needs no linkname and no build tag, so one copy of
-// this package serves both kinds of build.
+// That runtime gives [runtime.Frame] some extra methods. Asking for them with a
+// type assertion needs no linkname and no build tag, so one copy of this package
+// serves both kinds of build.
 package chanstat
 
 import "runtime"
 
-// counters is implemented in cmd/treadle/internal/instrument/_overlay/runtime. A library
-// and a command of different releases meet here, so a method may never change.
-type counters interface {
+// layer is implemented in cmd/treadle/internal/patch/adapt. The command refuses a
+// program whose copy of this package is not its own.
+type layer interface {
 	TreadleOps() uint64
+	TreadleHandoffs() uint64
 	TreadleVote(threshold int) (touched, hot int)
+	TreadleMute(channel any)
+	TreadleProcs() int
+	TreadleHoldProcs(limit, cpus int)
+	TreadleReleaseProcs()
 	TreadleClaim()
 	TreadleShared() *any
 }
 
-// These came after the first release, whose runtime lacks them. Each new method
-// likewise needs an interface of its own.
-type (
-	handoffCounter interface{ TreadleHandoffs() uint64 }
-	muter          interface{ TreadleMute(channel any) }
-)
-
-var source, _ = any(runtime.Frame{}).(counters)
+var source, _ = any(runtime.Frame{}).(layer)
 
 // Available reports whether this build counts channel operations.
 func Available() bool { return source != nil }
@@ -49,18 +48,18 @@ func Mute[T any](c chan T) chan T {
 
 // MuteReceiver is [Mute] for a channel that cannot be sent on, such as a new timer's.
 func MuteReceiver[T any](c <-chan T) {
-	if m, ok := source.(muter); ok {
-		m.TreadleMute(c)
+	if source != nil {
+		source.TreadleMute(c)
 	}
 }
 
 // Handoffs returns how often the scheduler has given a P to a locked goroutine's
 // thread, and whether this build counts that.
 func Handoffs() (n uint64, ok bool) {
-	if c, ok := source.(handoffCounter); ok {
-		return c.TreadleHandoffs(), true
+	if source == nil {
+		return 0, false
 	}
-	return 0, false
+	return source.TreadleHandoffs(), true
 }
 
 // Vote ends one window and opens the next, in which a channel is hot once its
@@ -75,7 +74,29 @@ func Vote(threshold int) (touched, hot int) {
 	return source.TreadleVote(threshold)
 }
 
-// Claim stops for good the controller that "treadle build" put in the program,
+// Procs returns the number of Ps, which [HoldProcs] may have made less than
+// what runtime.GOMAXPROCS returns.
+func Procs() int {
+	if source == nil {
+		return runtime.GOMAXPROCS(0)
+	}
+	return source.TreadleProcs()
+}
+
+// HoldProcs stops GOMAXPROCS from following the mask, and lowers it to limit if it
+// is more. The program still reads its own value, and can set another. The allowed
+// set has so many cpus. It needs a build in which [Available] is true.
+func HoldProcs(limit, cpus int) { source.TreadleHoldProcs(limit, cpus) }
+
+// ReleaseProcs gives the program its own GOMAXPROCS back, with the runtime's
+// updates if it had them. The masks must be wide already.
+func ReleaseProcs() {
+	if source != nil {
+		source.TreadleReleaseProcs()
+	}
+}
+
+// Claim stops for good the controller that --adapt put in the program,
 // and returns once that has restored the mask and GOMAXPROCS.
 func Claim() {
 	if source != nil {
@@ -84,7 +105,7 @@ func Claim() {
 }
 
 // Shared returns a variable that the program's copy of the library has in
-// common with the copy that "treadle build" put in it. In any other build there
+// common with the copy that --adapt put in it. In any other build there
 // is only one copy, and Shared returns a fresh variable.
 func Shared() *any {
 	if source == nil {

@@ -7,11 +7,12 @@ package control
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
-	"runtime"
 	"time"
 
 	"github.com/treadle/treadle/internal/placement/affinity"
+	"github.com/treadle/treadle/internal/placement/chanstat"
 	"github.com/treadle/treadle/internal/placement/cpuset"
 	"github.com/treadle/treadle/internal/placement/policy"
 	"github.com/treadle/treadle/internal/placement/topology"
@@ -25,7 +26,8 @@ type Config struct {
 	// Tally, if not nil, selects the vote. It is chanstat.Vote.
 	Tally func(threshold int) (touched, hot int)
 
-	KeepProcs bool // leave GOMAXPROCS as it is
+	KeepProcs bool // the vote leaves GOMAXPROCS as it is, as the other policy always does
+	Batch     bool // the program has no other work that a delay would hurt
 
 	// Sleep does the waiting. It returns false to end the run.
 	Sleep func(time.Duration) (ok bool)
@@ -59,27 +61,18 @@ const (
 
 func (d Decision) String() string {
 	s := fmt.Sprintf("%s %s (CPUs %v, GOMAXPROCS %d): %s", d.Kind, d.Step, d.CPUs, d.Procs, d.Reason)
-	if d.Gain != 0 {
-		s += fmt.Sprintf(" (%.2fx)", d.Gain)
-	}
 	if d.Err != nil {
 		s += ": " + d.Err.Error()
 	}
 	return s
 }
 
-// quotaPeriod is how often the quota is read while the runtime cannot follow it.
-const quotaPeriod = 5 * time.Second
-
 type controller struct {
 	Config
 	began   time.Time
 	mover   *affinity.Mover
-	procs   procs
+	procs   *procs // nil if the runtime does its job
 	machine *topology.Machine
-	quota   float64 // the one that the runtime goes by
-	quotaAt time.Duration
-	gc      collector
 
 	used      policy.Usage // at the end of the last sample
 	usedKnown bool
@@ -106,11 +99,14 @@ func Run(config Config) (err error) {
 		return err
 	}
 	reason := c.listSteps()
-	c.quota, _ = runtimeQuota() // The runtime too takes a failure for no limit.
-	c.procs = newProcs(c.mover.Allowed().Len(), c.quota)
+	if !chanstat.Available() {
+		c.procs = newProcs(c.mover.Allowed().Len())
+	}
 	defer func() {
 		err = errors.Join(err, c.mover.Close())
-		c.procs.restore()
+		if chanstat.ReleaseProcs(); c.procs != nil {
+			c.procs.restore()
+		}
 		c.unclaim()
 		c.steps, c.step = []policy.Step{{Name: "all", CPUs: c.mover.Allowed()}}, 0
 		d := Decision{Kind: Stop, Reason: "asked to stop", Err: err}
@@ -151,7 +147,7 @@ func (c *controller) first() (o policy.Order) {
 		c.Tally(policy.VoteTouches)
 		return policy.Order{Step: c.widest(), Wait: policy.VotePeriod}
 	}
-	c.measure, o = policy.NewMeasure(c.steps)
+	c.measure, o = policy.NewMeasure(c.steps, c.Batch)
 	return o
 }
 
@@ -160,8 +156,6 @@ func (c *controller) next(s policy.Sample) policy.Order {
 		touched, hot := c.Tally(policy.VoteTouches)
 		return policy.Vote(c.step, c.widest(), touched, hot)
 	}
-	// The reading takes a lock that the program may hold, so none is made in a trial.
-	s.Hold = !c.KeepProcs && s.Events > 0 && !c.measure.Comparing() && c.gc.near(readHeap(), s.End)
 	return c.measure.Next(s)
 }
 
@@ -181,14 +175,15 @@ func (c *controller) loop() error {
 			return err
 		case changed:
 			reason := "the allowed set changed; " + c.listSteps()
-			c.readQuota()
 			c.setProcs()
 			o = c.first()
 			c.report(Decision{Kind: string(policy.Move), Rate: s.Rate(), Reason: reason})
 		case o.Kind != policy.None:
 			c.report(Decision{Kind: string(o.Kind), Rate: s.Rate(), Gain: o.Gain, Reason: o.Reason})
 		}
-		c.followQuota(s.End)
+		if c.procs != nil {
+			c.procs.follow(c.mover.Allowed().Len())
+		}
 	}
 }
 
@@ -197,8 +192,7 @@ func (c *controller) sample(o policy.Order) (s policy.Sample, ok bool) {
 	if o.Idle && c.SleepIdle != nil {
 		sleep = c.SleepIdle
 	}
-	// Like the heap, the usage is not read in a trial. Nor is it worth waking for.
-	watch := c.Tally == nil && !o.Idle && !c.measure.Comparing()
+	watch := c.Tally == nil && !o.Idle
 	if watch && !c.usedKnown {
 		c.used = c.Usage()
 	}
@@ -261,50 +255,28 @@ func (c *controller) unclaim() {
 	}
 }
 
-// setProcs suits GOMAXPROCS to the step. Until the first narrowing it leaves
-// that to the runtime.
+// setProcs suits GOMAXPROCS to the step. Only the vote lowers it: on a P that
+// is always busy, whatever the network has woken waits for 10 ms or more.
 func (c *controller) setProcs() {
-	if c.procs.changed() {
-		c.readQuota() // The runtime may know of a new one already.
-	}
-	c.procs.expect(defaultProcs(c.mover.Allowed().Len(), c.quota))
-	c.procs.notice()
+	cpus := c.mover.Allowed().Len()
 	switch narrow := c.step != c.widest(); {
-	case !narrow && !c.procs.held:
-	case c.KeepProcs:
-		c.procs.limit(c.procs.last)
-	case narrow:
-		c.procs.limit(min(c.procs.full(), c.steps[c.step].CPUs.Len()))
+	case c.procs != nil:
+		if c.procs.follow(cpus); narrow {
+			c.procs.hold()
+		}
+	case !narrow:
+		chanstat.ReleaseProcs()
+	case c.Tally == nil || c.KeepProcs:
+		chanstat.HoldProcs(math.MaxInt, cpus)
 	default:
-		c.procs.limit(c.procs.full())
+		chanstat.HoldProcs(c.steps[c.step].CPUs.Len(), cpus)
 	}
-}
-
-// followQuota stands in for the runtime, which would lower GOMAXPROCS with the quota.
-func (c *controller) followQuota(now time.Duration) {
-	if now-c.quotaAt < quotaPeriod {
-		return
-	}
-	if c.quotaAt = now; c.readQuota() {
-		c.setProcs()
-	}
-}
-
-func (c *controller) readQuota() (changed bool) {
-	if !c.procs.automatic {
-		return false
-	}
-	quota, err := runtimeQuota()
-	if changed = err == nil && quota != c.quota; changed {
-		c.quota = quota
-	}
-	return changed
 }
 
 func (c *controller) report(d Decision) {
 	if c.Report != nil {
 		r := c.steps[c.step]
-		d.Time, d.Step, d.CPUs, d.Procs = time.Now(), r.Name, r.CPUs, runtime.GOMAXPROCS(0)
+		d.Time, d.Step, d.CPUs, d.Procs = time.Now(), r.Name, r.CPUs, chanstat.Procs()
 		c.Report(d)
 	}
 }

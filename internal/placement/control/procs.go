@@ -5,105 +5,108 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"time"
 
-	"github.com/treadle/treadle/internal/placement/affinity"
 	"github.com/treadle/treadle/internal/placement/topology"
 )
 
-// procs manages GOMAXPROCS for the controller.
+// procs keeps GOMAXPROCS at its value while the process is narrow, where the
+// runtime would lower it to match the mask. It is for a runtime without --adapt.
 //
-// Any call that sets it ends the runtime's automatic updates, and the runtime
+// Any call that sets the value ends the runtime's automatic updates, and the runtime
 // does not tell whether they were on. They are taken to be on if the value is
 // the one that the runtime would choose, and the environment did not ask for it.
+// Turning them on again could undo a call by the program, and stops the world, so
+// that waits for the end. Until then, procs makes the updates.
 type procs struct {
-	ceiling   int  // the program's own value
 	last      int  // the value when we last looked
-	automatic bool // the runtime chose the ceiling
-	held      bool // we have set a value, so the runtime no longer does
+	automatic bool // the runtime chose it
+	held      bool // we have set it, so the runtime no longer does
 
 	// The runtime's choice at present, and the one before, which it may still
 	// have: it takes a second or more to follow a change.
 	usual, former int
+
+	quota   float64
+	quotaAt time.Time
 }
 
-// runtimeQuota returns the limit, in CPUs, that the runtime heeds: that of the
-// process's own cgroup, and neither an ancestor's nor a Windows job's.
-func runtimeQuota() (float64, error) {
-	if runtime.GOOS != "linux" {
-		return 0, nil
-	}
-	return topology.OwnQuota(os.DirFS("/"))
-}
+// quotaPeriod is how often the quota is read. That takes several files.
+const quotaPeriod = 5 * time.Second
 
-// defaultProcs returns the runtime's choice; see [runtime.GOMAXPROCS].
-func defaultProcs(cpus int, quota float64) int {
-	if quota == 0 || quota >= float64(cpus) {
-		return cpus
-	}
-	return min(cpus, max(2, int(math.Ceil(quota))))
-}
-
-func newProcs(cpus int, quota float64) procs {
-	n := runtime.GOMAXPROCS(0)
+func newProcs(cpus int) *procs {
+	p := &procs{last: runtime.GOMAXPROCS(0)}
+	p.readQuota()
+	p.usual = p.defaultFor(cpus)
 	asked, _ := strconv.Atoi(os.Getenv("GOMAXPROCS"))
 	// The runtime takes a second to notice that the process has been pinned.
-	chosen := n == defaultProcs(cpus, quota) || n == defaultProcs(runtime.NumCPU(), quota)
-	return procs{ceiling: n, last: n, automatic: chosen && n != asked, usual: defaultProcs(cpus, quota)}
+	p.automatic = p.last != asked && (p.last == p.usual || p.last == p.defaultFor(runtime.NumCPU()))
+	return p
 }
 
-// expect notes the runtime's choice at present.
-func (p *procs) expect(usual int) {
-	if usual != p.usual {
-		p.usual, p.former = usual, p.usual
+// readQuota reads the limit, in CPUs, that the runtime heeds: that of the
+// process's own cgroup, and neither an ancestor's nor a Windows job's.
+func (p *procs) readQuota() {
+	if p.quotaAt = time.Now(); runtime.GOOS == "linux" {
+		if quota, err := topology.OwnQuota(os.DirFS("/")); err == nil {
+			p.quota = quota
+		}
 	}
 }
 
-// changed reports whether there is anything to notice.
-func (p *procs) changed() bool { return runtime.GOMAXPROCS(0) != p.last }
+// defaultFor returns the runtime's choice; see [runtime.GOMAXPROCS].
+func (p *procs) defaultFor(cpus int) int {
+	if p.quota == 0 || p.quota >= float64(cpus) {
+		return cpus
+	}
+	return min(cpus, max(2, int(math.Ceil(p.quota))))
+}
+
+// follow does for so many allowed CPUs what the runtime would, if we have stopped it.
+func (p *procs) follow(cpus int) {
+	// If the value has changed, the runtime may know of a new quota.
+	if p.automatic && (runtime.GOMAXPROCS(0) != p.last || p.held && time.Since(p.quotaAt) >= quotaPeriod) {
+		p.readQuota()
+	}
+	if usual := p.defaultFor(cpus); usual != p.usual {
+		p.usual, p.former = usual, p.usual
+	}
+	if p.notice(); p.held && p.automatic && p.last != p.usual {
+		p.set(p.usual)
+	}
+}
 
 // notice adopts a value that the program or the runtime has set meanwhile.
 func (p *procs) notice() {
 	n := runtime.GOMAXPROCS(0)
-	switch {
-	case n == p.last:
-	case p.automatic && !p.held && (n == p.usual || n == p.former):
-		p.ceiling = max(p.ceiling, n) // What lowered it may pass.
-	default:
-		p.ceiling, p.automatic = n, false
+	if n != p.last && (p.held || n != p.usual && n != p.former) {
+		p.automatic = false
 	}
 	if p.last = n; n == p.usual {
 		p.former = 0
 	}
 }
 
-// full returns the value for all the allowed CPUs.
-func (p *procs) full() int {
-	if p.automatic {
-		return min(p.ceiling, p.usual)
+// hold stops the runtime's updates. Call it before the mask narrows.
+func (p *procs) hold() {
+	if p.notice(); !p.held {
+		p.held = true
+		p.set(p.last)
 	}
-	return p.ceiling
 }
 
-// limit sets GOMAXPROCS to n, which is at most the ceiling. Even if that is no
-// change, it stops the runtime from following a narrow mask a second late.
-func (p *procs) limit(n int) {
-	p.last, p.held = n, true
-	if n < p.full() {
-		affinity.SetProcs(p.full())
-	} else {
-		defer affinity.SetProcs(0)
+// set gives way if the program has set a value since we last looked.
+func (p *procs) set(n int) {
+	if was := runtime.GOMAXPROCS(n); was != p.last {
+		n, p.automatic = was, false
+		runtime.GOMAXPROCS(n)
 	}
-	runtime.GOMAXPROCS(n)
+	p.last = n
 }
 
 // restore hands GOMAXPROCS back. The masks must be wide already.
 func (p *procs) restore() {
-	defer affinity.SetProcs(0)
-	switch p.notice(); {
-	case !p.held:
-	case p.automatic:
+	if p.notice(); p.held && p.automatic {
 		runtime.SetDefaultGOMAXPROCS()
-	default:
-		runtime.GOMAXPROCS(p.ceiling)
 	}
 }

@@ -15,20 +15,29 @@ const switchesPerSample = 8
 
 // newUsageReader returns a function that reads what the process has used so far.
 func newUsageReader() func() policy.Usage {
-	samples := []metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/sync/mutex/wait/total:seconds"}}
+	samples := []metrics.Sample{{Name: "/sched/latencies:seconds"}, {Name: "/sync/mutex/wait/total:seconds"}, {Name: "/sched/threads/total:threads"}}
 	return func() policy.Usage {
 		system := sys.ReadUsage()
-		u := policy.Usage{CPU: system.CPU, IOCalls: system.IOCalls, Sleeps: system.Sleeps, HasSleeps: system.HasSleeps}
+		u := policy.Usage{CPU: system.CPU, IOCalls: system.IOCalls, Threads: system.Threads, Sleeps: system.Sleeps, HasSleeps: system.HasSleeps}
 		u.Handoffs, u.HasHandoffs = chanstat.Handoffs()
 		metrics.Read(samples)
 		if v := samples[0].Value; v.Kind() == metrics.KindFloat64Histogram {
-			for _, n := range v.Float64Histogram().Counts {
+			waits := v.Float64Histogram()
+			for i, n := range waits.Counts {
 				u.Switches += n * switchesPerSample
+				if least := waits.Buckets[i]; least >= policy.MinStall.Seconds() {
+					u.Stalled += time.Duration(n*switchesPerSample) * duration(least)
+				}
 			}
 		}
 		if v := samples[1].Value; v.Kind() == metrics.KindFloat64 {
-			u.LockWait = time.Duration(v.Float64() * float64(time.Second))
+			u.LockWait = duration(v.Float64())
+		}
+		if v := samples[2].Value; v.Kind() == metrics.KindUint64 {
+			u.Threads = max(u.Threads, int(v.Uint64())) // This leaves out those of C code.
 		}
 		return u
 	}
 }
+
+func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

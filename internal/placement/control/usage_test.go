@@ -43,3 +43,22 @@ func TestUsageCountsWaitsForAMutex(t *testing.T) {
 		t.Errorf("200 goroutines waited %v in all", d)
 	}
 }
+
+func TestUsageCountsStalls(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	read := newUsageReader()
+	before := read()
+	var all sync.WaitGroup
+	for range 400 { // They queue for 20 ms, and the runtime times one wait in eight.
+		all.Go(func() { spin(50 * time.Microsecond) })
+	}
+	all.Wait()
+	if u := read().Since(before); u.Stalled < 2*time.Millisecond || u.Threads < 2 {
+		t.Errorf("got %+v", u)
+	}
+}
+
+func spin(d time.Duration) {
+	for began := time.Now(); time.Since(began) < d; {
+	}
+}

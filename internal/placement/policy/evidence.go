@@ -2,19 +2,26 @@ package policy
 
 import "time"
 
-// A trial delays the work that arrives during it, so none is made without
-// evidence that the narrower step could win. Fewer CPUs can be faster only by
-// saving what it costs to pass work, or data, from one CPU to another.
+// No trial is made without evidence that the narrower step could win. Fewer CPUs
+// can be faster only by saving what it costs to pass work, or data, between CPUs.
+//
+// Progress says nothing of the program's other work: requests, timers, returns
+// from C. That stays prompt only if it finds a free P, and a CPU that changes
+// hands every few microseconds. Threads that take turns leave it both. Goroutines
+// that run in parallel leave it neither, since on fewer CPUs they stop blocking and
+// use whole time slices. So only a batch job may be narrowed for their sake.
 
 // Usage is what the process used, as counted since some moment.
 type Usage struct {
 	CPU      time.Duration
 	LockWait time.Duration // that goroutines spent blocked on mutexes
+	Stalled  time.Duration // that goroutines waited to run, in waits of MinStall or more
 	Switches uint64        // from one goroutine to another
 	IOCalls  uint64        // reads and writes
+	Threads  int           // at present
 
-	// Handoffs, of a P to a locked goroutine's thread, are counted only by an
-	// instrumented runtime, and Sleeps, of a thread in the kernel, not by every OS.
+	// Handoffs, of a P to a locked goroutine's thread, are counted only with
+	// --adapt, and Sleeps, of a thread in the kernel, not by every OS.
 	Handoffs, Sleeps       uint64
 	HasHandoffs, HasSleeps bool
 }
@@ -22,7 +29,7 @@ type Usage struct {
 // Since returns what was used after an earlier reading. A count that could not
 // be read this time is zero, and gives zero.
 func (u Usage) Since(old Usage) Usage {
-	u.CPU, u.LockWait = max(u.CPU-old.CPU, 0), max(u.LockWait-old.LockWait, 0)
+	u.CPU, u.LockWait, u.Stalled = max(u.CPU-old.CPU, 0), max(u.LockWait-old.LockWait, 0), max(u.Stalled-old.Stalled, 0)
 	u.Switches -= min(u.Switches, old.Switches)
 	u.IOCalls -= min(u.IOCalls, old.IOCalls)
 	u.Handoffs -= min(u.Handoffs, old.Handoffs)
@@ -57,30 +64,28 @@ const (
 	// use less. The runtime's own threads sleep about 300 times.
 	minSleeps = 2000
 
-	// Reads and writes a second, for each busy CPU, from which the process is
-	// taken for a server. Its clients would feel a trial, so it needs more evidence.
+	// Reads and writes a second from which the process is taken for a server.
+	// Its progress is set by its clients, who would feel a trial.
 	serverIOCalls = 1000
 
-	// A server that uses fewer CPUs' worth of time is waiting for its clients,
-	// and cannot do more than they ask.
-	minServerCPUs = 0.7
+	// Each thread adds about 5 µs to a move, and so to the shortest trial.
+	maxThreads = 500
 )
 
 // evidence returns the reason to think that the process, as it was in s, could
 // be faster on a narrower step, or "" if there is none.
-func evidence(s Sample, narrower Step) string {
-	u := s.Usage
-	rate := func(n uint64) float64 { return float64(n) / s.seconds() }
-	cpus := u.CPU.Seconds() / s.seconds()
-	server := rate(u.IOCalls) >= serverIOCalls*max(cpus, 1)
+func evidence(s Sample, narrower Step, batch bool) string {
+	u, cpus := s.Usage, s.cpus()
 	switch {
-	case server && cpus < minServerCPUs:
+	case u.Threads > maxThreads:
 		return ""
-	case rate(u.handoffs(server)) >= minHandoffs*max(cpus, 1):
+	case s.takesTurns():
 		return "threads often hand work to each other"
-	case rate(u.Switches) >= minSwitches*max(cpus, 0.1): // A coarse clock may show no CPU time.
+	case !batch, s.serves():
+		return ""
+	case s.onlySwitches():
 		return "goroutines do little but hand work to each other"
-	case server, cpus < minParallel && rate(u.Sleeps) < minSleeps:
+	case cpus < minParallel && s.perSecond(u.Sleeps) < minSleeps:
 		return ""
 	case cpus <= maxEventCost*s.Rate():
 		return "very small units of work run in parallel"
@@ -92,17 +97,26 @@ func evidence(s Sample, narrower Step) string {
 	return ""
 }
 
-// handoffs returns their number, or else an estimate.
-func (u Usage) handoffs(server bool) uint64 {
+func (s Sample) cpus() float64 { return s.Usage.CPU.Seconds() / s.seconds() }
+func (s Sample) serves() bool  { return s.perSecond(s.Usage.IOCalls) >= serverIOCalls }
+
+func (s Sample) onlySwitches() bool {
+	return s.perSecond(s.Usage.Switches) >= minSwitches*max(s.cpus(), 0.1) // A coarse clock may show no CPU time.
+}
+
+// takesTurns reports whether the process is busy with threads that wake each other.
+func (s Sample) takesTurns() bool {
+	return s.perSecond(s.Usage.handoffs()) >= minHandoffs*max(s.cpus(), 1) && !s.serves() && !s.onlySwitches()
+}
+
+// handoffs returns their number, or else an estimate. Each is a switch, and
+// with the way back it puts two threads to sleep.
+func (u Usage) handoffs() uint64 {
 	switch {
 	case u.HasHandoffs:
 		return u.Handoffs
 	case u.HasSleeps:
-		// A hand-off and the way back put two threads to sleep. So does waiting
-		// for a client, but with more than one, less than once in two I/O calls.
-		return (u.Sleeps - min(u.Sleeps, u.IOCalls/2)) / 2
-	case server:
-		return 0
+		return min(u.Switches, u.Sleeps/2)
 	}
-	return u.Switches // Each hand-off is one of these.
+	return u.Switches
 }

@@ -26,15 +26,10 @@ var (
 	goroutineRing   = second(4187e3, 1.09, 0, 4187e3, 5, 9002)
 	parallelWorkers = second(298e3, 1.91, 0, 3252, 5, 247)
 	server64        = second(54562, 1.18, 0.02, 308e3, 148e3, 6322)
-	server4         = second(36995, 0.93, 0, 155e3, 110e3, 13844)
-	server2         = second(26404, 0.87, 0, 151e3, 79797, 23873)
 	server1         = second(12251, 0.89, 0, 68797, 41758, 37494)
 	serverLight     = second(3067, 0.19, 0, 19068, 9618, 4195)
 	serverLoaded    = second(7485, 1.85, 0, 23767, 16643, 126)
 	lockedServer64  = second(20879, 1.11, 0, 104e3, 43542, 40653)
-	lockedServer4   = second(20464, 1.17, 0, 105e3, 45536, 41239)
-	lockedLight     = second(3038, 0.27, 0, 18231, 9905, 10816)
-	lockedLoaded    = second(1464, 1.94, 0, 7159, 2935, 2988)
 )
 
 func TestEvidence(t *testing.T) {
@@ -45,36 +40,34 @@ func TestEvidence(t *testing.T) {
 	for name, c := range map[string]struct {
 		sample Sample
 		step   Step
-		want   string
+		want   string // for a batch job. Of these, any other program has only "threads".
 	}{
-		"a mutex":                          {mutexAlone, one, "small units"},
-		"a mutex, counted coarsely":        {events(mutexAlone, 4000), one, "mutex"},
-		"a mutex of two goroutines":        {counted(mutexOfTwo, 0), one, "small units"},
-		"a mutex that is held long":        {counted(mutexHeldLong, 0), one, "mutex"},
-		"a mutex in two processes":         {mutexBesideTwin, one, ""},
-		"a ring of threads":                {lockedRing, one, "threads"},
-		"a ring of threads, on Windows":    {noSleeps(lockedRing), one, "threads"},
-		"a ring of goroutines":             {counted(goroutineRing, 0), one, "goroutines"},
-		"parallel workers":                 {parallelWorkers, one, ""},
-		"workers that fit in a cache":      {parallelWorkers, cache, "one cache"},
-		"workers that fill the machine":    {second(1e6, 15.8, 0, 3252, 5, 247), cache, ""},
-		"a server":                         {server64, one, ""},
-		"a server on a large machine":      {serverLoaded, cache, ""},
-		"a server on Windows":              {noSleeps(server64), one, ""},
-		"a server with 4 clients":          {server4, one, ""},
-		"a server with 2 clients":          {server2, one, ""},
-		"a server with 1, instrumented":    {counted(server1, 0), one, ""},
-		"a server with little to do":       {serverLight, one, ""},
-		"a server that counts bytes":       {events(serverLoaded, 1e8), one, ""},
-		"locked workers":                   {lockedServer64, one, "threads"},
-		"locked workers, instrumented":     {counted(lockedServer64, 20879), one, "threads"},
-		"locked workers, with 4 clients":   {lockedServer4, one, "threads"},
-		"locked workers, beside CPU load":  {counted(lockedLoaded, 1464), one, ""},
-		"locked workers with little to do": {counted(lockedLight, 3038), one, ""},
-		"nothing known":                    {Sample{End: time.Second, Events: 1e6}, one, ""},
+		"a mutex":                         {mutexAlone, one, "small units"},
+		"a mutex, counted coarsely":       {events(mutexAlone, 4000), one, "mutex"},
+		"a mutex of two goroutines":       {counted(mutexOfTwo, 0), one, "small units"},
+		"a mutex that is held long":       {counted(mutexHeldLong, 0), one, "mutex"},
+		"a mutex in two processes":        {mutexBesideTwin, one, ""},
+		"a ring of threads":               {lockedRing, one, "threads"},
+		"a ring of threads, with --adapt": {counted(lockedRing, 19778), one, "threads"},
+		"a ring of threads, on Windows":   {noSleeps(lockedRing), one, "threads"},
+		"a ring of goroutines":            {goroutineRing, one, "goroutines"},
+		"threads of C that sleep":         {second(1e4, 0.5, 0, 200, 5, 50e3), cache, ""},
+		"parallel workers":                {parallelWorkers, one, ""},
+		"workers that fit in a cache":     {parallelWorkers, cache, "one cache"},
+		"workers that fill the machine":   {second(1e6, 15.8, 0, 3252, 5, 247), cache, ""},
+		"a server":                        {server64, one, ""},
+		"a server on a large machine":     {serverLoaded, cache, ""},
+		"a server on Windows":             {noSleeps(server64), one, ""},
+		"a server with 1 client":          {server1, one, ""},
+		"a server with little to do":      {serverLight, one, ""},
+		"a server that counts bytes":      {events(serverLoaded, 1e8), one, ""},
+		"a server with locked workers":    {counted(lockedServer64, 20879), one, ""},
+		"nothing known":                   {Sample{End: time.Second, Events: 1e6}, one, ""},
 	} {
-		if got := evidence(c.sample, c.step); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("%s: the evidence is %q, want %q", name, got, c.want)
+		for batch, want := range map[bool]string{true: c.want, false: map[string]string{"threads": "threads"}[c.want]} {
+			if got := evidence(c.sample, c.step, batch); !strings.Contains(got, want) || want == "" && got != "" {
+				t.Errorf("%s, with batch %v: the evidence is %q, want %q", name, batch, got, want)
+			}
 		}
 	}
 }
@@ -83,6 +76,7 @@ func TestEvidence(t *testing.T) {
 func lasting(s Sample, d time.Duration) Usage {
 	u, k := s.Usage, d.Seconds()
 	u.CPU, u.LockWait = time.Duration(k*float64(u.CPU)), time.Duration(k*float64(u.LockWait))
+	u.Stalled = time.Duration(k * float64(u.Stalled))
 	u.Switches, u.IOCalls, u.Sleeps = uint64(k*float64(u.Switches)), uint64(k*float64(u.IOCalls)), uint64(k*float64(u.Sleeps))
 	return u
 }
@@ -91,10 +85,10 @@ func TestNoTrialWithoutEvidence(t *testing.T) {
 	onEach(t, func(t *testing.T, s sim) {
 		const at = 10 * time.Second
 		looks := 0
-		s.usage = func(now time.Duration) Sample {
+		s.usage = func(now time.Duration, _ bool) Sample {
 			// Until then there are only lone samples that look promising.
 			if looks++; now >= at || looks%7 == 0 && now < at-time.Second {
-				return lockedServer64
+				return lockedRing
 			}
 			return server64
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -43,8 +44,11 @@ const (
 // Between trials it watches the rate on the chosen step. Each other step is due
 // for a trial at some time, which recedes with every loss and returns to now when
 // the phase changes. A narrower step that is due also needs evidence, in two
-// samples running.
+// samples running. Unless the program is a batch job, every sample on a narrow
+// step must also show that other work is not held up there.
 type Measure struct {
+	batch      bool
+	stalls     stalls
 	steps      []stepState
 	chosen, at int
 	trial      *trial
@@ -69,12 +73,12 @@ type stepState struct {
 	due, backoff time.Duration
 }
 
-const noEvidence = "nothing suggests that fewer CPUs would be faster"
+const noEvidence = "nothing suggests that fewer CPUs would be faster and delay no other work"
 
 // NewMeasure returns the policy for the steps, and its first order.
-func NewMeasure(steps []Step) (*Measure, Order) {
+func NewMeasure(steps []Step, batch bool) (*Measure, Order) {
 	n := len(steps)
-	m := &Measure{steps: make([]stepState, n), chosen: n - 1, at: n - 1, idle: true}
+	m := &Measure{batch: batch, steps: make([]stepState, n), chosen: n - 1, at: n - 1, idle: true}
 	for i, s := range steps {
 		m.steps[i].Step = s
 	}
@@ -85,21 +89,52 @@ func NewMeasure(steps []Step) (*Measure, Order) {
 func (m *Measure) widest() int              { return len(m.steps) - 1 }
 func (m *Measure) maxBudget() time.Duration { return time.Duration(m.widest()) * budgetPerStep }
 
-// Comparing reports whether the last order was part of a trial.
-func (m *Measure) Comparing() bool { return m.trial != nil }
-
 // Next takes the sample that the last order asked for, and gives the next order.
 func (m *Measure) Next(s Sample) Order {
 	span := s.End - m.last.End
 	m.last = s
 	m.budget = min(m.budget+time.Duration(trialShare*float64(span)), m.maxBudget())
 	var o Order
-	if m.trial == nil {
+	if reason := m.objection(s); reason != "" {
+		o = m.retreat(reason, span)
+	} else if m.trial == nil {
 		o = m.watch(s)
 	} else {
 		o = m.compare(s, span)
 	}
 	m.at = o.Step
+	return o
+}
+
+// objection returns why the process may not stay where s was taken, or "".
+func (m *Measure) objection(s Sample) string {
+	switch {
+	case m.at == m.widest():
+	case s.Usage.Threads > maxThreads:
+		return "there are too many threads to move quickly"
+	case m.batch:
+	case m.stalls.tooMany(s):
+		return "other work needs a CPU of its own"
+	case s.serves():
+		return "the process is serving requests"
+	case !s.takesTurns():
+		return "threads have stopped handing work to each other"
+	}
+	return ""
+}
+
+// retreat goes to the widest step at once, and ends any trial as lost.
+func (m *Measure) retreat(reason string, span time.Duration) Order {
+	o := Order{Step: m.widest(), Wait: tick, Kind: Keep, Reason: reason}
+	if m.at != m.chosen {
+		m.budget -= span
+		m.backOff(m.at)
+	}
+	if m.trial = nil; m.chosen != m.widest() {
+		o.Kind = Move
+		m.choose(m.widest(), m.rate)
+	}
+	m.said = true
 	return o
 }
 
@@ -135,7 +170,7 @@ func (m *Measure) watch(s Sample) Order {
 	}
 	m.trial = &trial{candidate: candidate}
 	if candidate < m.chosen {
-		m.said, m.trial.reason = false, evidence(s, m.steps[candidate].Step)
+		m.said, m.trial.reason = false, m.evidence(s, m.steps[candidate].Step)
 		return Order{Step: m.chosen, Wait: m.window()}
 	}
 	m.trial.narrow = series{s}
@@ -168,7 +203,7 @@ func (m *Measure) nextCandidate() (int, bool) {
 		return m.widest(), true
 	}
 	// Routine trials leave half of the budget for the next new phase.
-	affordable := !m.last.Hold && (m.budget > m.maxBudget()/2 || m.fresh && m.budget > 0)
+	affordable := m.last.End >= m.stalls.until && (m.budget > m.maxBudget()/2 || m.fresh && m.budget > 0)
 	for r, s := range m.steps {
 		if due(r) && (r > m.chosen || affordable && m.departure == 0 && m.confirmed(s.Step)) {
 			return r, true
@@ -180,14 +215,22 @@ func (m *Measure) nextCandidate() (int, bool) {
 	return 0, false
 }
 
+// evidence takes none from a sample with stalls: fewer CPUs would only add to them.
+func (m *Measure) evidence(s Sample, narrower Step) string {
+	if !m.batch && s.Usage.Stalled > stallBurst/2 {
+		return ""
+	}
+	return evidence(s, narrower, m.batch)
+}
+
 // confirmed reports whether the last two samples both have evidence for a step.
 func (m *Measure) confirmed(narrower Step) bool {
-	return evidence(m.watched[0], narrower) != "" && evidence(m.watched[1], narrower) != ""
+	return m.evidence(m.watched[0], narrower) != "" && m.evidence(m.watched[1], narrower) != ""
 }
 
 // promising reports whether s has evidence for any narrower step.
 func (m *Measure) promising(s Sample) bool {
-	return slices.ContainsFunc(m.steps[:m.chosen], func(narrower stepState) bool { return evidence(s, narrower.Step) != "" })
+	return slices.ContainsFunc(m.steps[:m.chosen], func(narrower stepState) bool { return m.evidence(s, narrower.Step) != "" })
 }
 
 // pause returns how long to watch before looking again.
@@ -255,6 +298,9 @@ func (m *Measure) compare(s Sample, span time.Duration) Order {
 	} else {
 		o = m.endWidening(t, v)
 	}
+	if o.Gain != 0 { // Every reason speaks of the narrower step, and so must its figure.
+		o.Reason += fmt.Sprintf(" (%.2fx)", t.gain())
+	}
 	o.Step, o.Wait = m.chosen, m.pause()
 	return o
 }
@@ -277,7 +323,7 @@ func (m *Measure) endNarrowing(t *trial, v verdict) Order {
 		m.steps[t.candidate].due = m.last.End + tick
 		return o
 	case tooNoisy:
-		o.Reason, m.doublings = "narrower was not faster beyond the noise", min(m.doublings+1, 3)
+		o.Reason, m.doublings = "narrower was faster only within the noise", min(m.doublings+1, 3)
 	default:
 		o.Reason = "narrower was no faster"
 		m.steps[t.candidate].backoff = max(m.steps[t.candidate].backoff, lossFactor*cost/2)

@@ -142,7 +142,7 @@ func TestServerUnderRisingDemand(t *testing.T) {
 }
 
 func TestIdleStaysWide(t *testing.T) {
-	m, o := NewMeasure(make([]Step, 5))
+	m, o := NewMeasure(make([]Step, 5), false)
 	for now := time.Duration(0); now < time.Minute; {
 		s := Sample{Start: now, End: now + o.Wait, Events: uint64(o.Wait.Seconds() * MinRate / 2)}
 		if now, o = s.End, m.Next(s); o != (Order{Step: 4, Wait: 200 * ms, Idle: true}) {
@@ -151,15 +151,22 @@ func TestIdleStaysWide(t *testing.T) {
 	}
 }
 
-func TestHoldPutsOffTrials(t *testing.T) {
-	m, o := NewMeasure(make([]Step, 5))
-	var now time.Duration
-	for ; o.Kind != Try && now < time.Minute; now = m.last.End {
-		o = m.Next(Sample{Start: now, End: now + o.Wait, Events: uint64(o.Wait.Microseconds()), Usage: lasting(lockedRing, o.Wait), Hold: now < time.Second})
-	}
-	if now < time.Second || now > time.Second+250*ms {
-		t.Errorf("held for a second, the first trial came at %v", now)
-	}
+// Gain is that of the step that the order names, whichever it is.
+func TestReasonsGiveTheNarrowerStepsSpeed(t *testing.T) {
+	onEach(t, func(t *testing.T, s sim) {
+		s.noise = 0
+		for reason, speed := range map[string]float64{"narrower was no faster (0.20x)": 0.2, "narrower is clearly faster (5.00x)": 5} {
+			o := s.run(func(p place, _ time.Duration) float64 {
+				if p.cpus == 1 {
+					return 1e6 * speed
+				}
+				return 1e6
+			}, time.Second)
+			if e := o.events[1]; e.Reason != reason || math.Abs(e.Gain-5) > 0.01 {
+				t.Errorf("got %q with a gain of %v, want %q and 5", e.Reason, e.Gain, reason)
+			}
+		}
+	})
 }
 
 // Whatever the samples, orders are valid, and no one step but the widest is held long.
@@ -167,12 +174,12 @@ func TestOrdersForAnySamples(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 2))
 		n := 1 + random.IntN(5)
-		m, o := NewMeasure(make([]Step, n))
+		m, o := NewMeasure(make([]Step, n), seed%8 < 4)
 		var now, wideAt time.Duration
 		for range 500 {
 			s := Sample{Start: now, End: now + o.Wait*time.Duration(min(random.IntN(20), 1))}
 			s.Events = []uint64{0, 1, 1000, 1000 << (n - o.Step), random.Uint64N(1e4), math.MaxUint64}[random.IntN(3)+int(seed%4)]
-			s.Usage = lasting([]Sample{{}, server64, lockedRing, lockedRing}[random.IntN(4)], o.Wait)
+			s.Usage = lasting([]Sample{{}, server64, stalling(1), lockedRing, lockedRing, lockedRing}[random.IntN(6)], o.Wait)
 			if now = s.End; o.Step == n-1 {
 				wideAt = now
 			}

@@ -18,14 +18,15 @@ import (
 type Sample struct {
 	Start, End time.Duration // on any steady clock
 	Events     uint64
-	Usage      Usage // in that time; needed only outside trials and idle waits
-	Hold       bool  // this is a bad time to begin a trial of a narrower step
+	Usage      Usage // in that time; not needed after an idle wait
 }
 
 func (s Sample) seconds() float64 { return max(s.End-s.Start, time.Microsecond).Seconds() }
 
+func (s Sample) perSecond(n uint64) float64 { return float64(n) / s.seconds() }
+
 // Rate returns the events per second.
-func (s Sample) Rate() float64 { return float64(s.Events) / s.seconds() }
+func (s Sample) Rate() float64 { return s.perSecond(s.Events) }
 
 // An Order says where to take the next sample, and for how long.
 type Order struct {

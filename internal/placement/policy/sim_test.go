@@ -136,9 +136,10 @@ type sim struct {
 
 	// usage gives a second of what the process uses. If it is nil, there is
 	// always evidence for a trial.
-	usage func(now time.Duration) Sample
+	usage func(now time.Duration, narrow bool) Sample
 
-	vote bool // use the vote, with every channel hot
+	batch bool
+	vote  bool // use the vote, with every channel hot
 }
 
 type event struct {
@@ -159,7 +160,7 @@ func (s sim) run(work model, length time.Duration) outcome {
 	const step, moveCost = ms, 200 * time.Microsecond
 	random := rand.New(rand.NewPCG(s.seed, 1))
 	out := outcome{stays: make([]time.Duration, len(s.places))}
-	m, o := NewMeasure(s.steps)
+	m, o := NewMeasure(s.steps, s.batch)
 	var (
 		now                  time.Duration
 		wobble, queue, total float64
@@ -193,7 +194,7 @@ func (s sim) run(work model, length time.Duration) outcome {
 		sample.End, sample.Events = now, uint64(events)
 		if used := lockedRing; !o.Idle {
 			if s.usage != nil {
-				used = s.usage(now)
+				used = s.usage(now, o.Step != s.widest())
 			}
 			sample.Usage = lasting(used, now-sample.Start)
 		}

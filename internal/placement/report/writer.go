@@ -33,11 +33,7 @@ func (w *Writer) Decision(d Decision) {
 	}
 	var text string
 	if d.Kind != "try" {
-		text = fmt.Sprintf("treadle: %8.3fs %-5s CPUs %s, GOMAXPROCS %d: %s", d.At.Seconds(), d.Kind, d.CPUs, d.Procs, d.Reason)
-		if d.Gain != 0 {
-			text += fmt.Sprintf(" (%.2fx)", d.Gain)
-		}
-		text += "\n"
+		text = fmt.Sprintf("treadle: %8.3fs %-5s CPUs %s, GOMAXPROCS %d: %s\n", d.At.Seconds(), d.Kind, d.CPUs, d.Procs, d.Reason)
 	}
 	_ = w.write(false, text, Line{Decision: &d})
 }

@@ -38,25 +38,30 @@ func adaptCases() []Case {
 		must, aim float64
 		figure    Figure
 		brief     bool
+		batch     bool
 	}{
-		{name: "mutex", op: "lock, 8 goroutines", run: steadily(mutexWork), must: 1.5, brief: true},
+		{name: "mutex", op: "lock, 8 goroutines, Batch", run: steadily(mutexWork), must: 1.5, brief: true, batch: true},
 		{name: "ring", op: "hop, 4 locked threads", run: steadily(ringWork), must: 1.2, brief: true},
-		{name: "channel", op: "parallel job from a channel", run: steadily(channelWork), must: 0.93, aim: 0.99, brief: true},
-		{name: "compute", op: "step of pure computation", run: steadily(computeWork), must: 0.93, aim: 0.99},
-		{name: "phases", op: "step, locking then computing", run: alternating},
+		{name: "channel", op: "parallel job from a channel", run: steadily(channelWork), must: 0.93, aim: 0.99, brief: true, batch: true},
+		{name: "compute", op: "step of pure computation", run: steadily(computeWork), must: 0.93, aim: 0.99, batch: true},
+		{name: "phases", op: "step, locking then computing", run: alternating, batch: true},
 		{name: "http", op: "request, 1 to 32 clients", run: httpClosedLoop, must: 0.95},
 		{name: "http-p99", op: "request, rising arrivals", run: httpOpenLoop, must: 0.95, figure: "p99"},
-		{name: "pair", op: "lock, in each of 2 processes", run: twoProcesses, must: 0.95},
+		{name: "pair", op: "lock, in each of 2 processes", run: twoProcesses, must: 0.95, batch: true},
 	} {
 		c := Case{Name: "adapt/" + row.name, Op: row.op, Against: stock, Must: row.must, Aim: row.aim, Figure: row.figure, N: adaptOps}
+		fromStart, fromVerdict := adaptive, settled
+		if row.batch {
+			fromStart, fromVerdict = batch, settledBatch
+		}
 		if row.brief {
 			b := c
 			b.Op += ", settled"
-			b.Baseline, b.Treadle = row.run.on(unplaced, briefRound), row.run.on(settled, briefRound)
+			b.Baseline, b.Treadle = row.run.on(unplaced, briefRound), row.run.on(fromVerdict, briefRound)
 			brief = append(brief, b)
 			c.Name += "-long"
 		}
-		c.Extra, c.Baseline, c.Treadle = true, row.run.on(unplaced, longRound), row.run.on(adaptive, longRound)
+		c.Extra, c.Baseline, c.Treadle = true, row.run.on(unplaced, longRound), row.run.on(fromStart, longRound)
 		b := c
 		b.Name, b.Against, b.Must, b.Aim, b.Baseline = "adapt/"+row.name+"-best", best, 0, 0.97, row.run.onBest()
 		long = append(long, c, b)
@@ -74,6 +79,21 @@ func adaptCases() []Case {
 		server(Case{Name: "locked", Op: "2 locked workers, 64 connections"}, 64, true),
 		server(Case{Name: "locked-few", Op: "2 locked workers, 4 connections"}, 4, true),
 		server(Case{Name: "locked-loaded", Op: "2 locked workers, under CPU load", Loaded: true}, 64, true),
+	}
+	for _, row := range []struct {
+		name, op string
+		work     func(*workerSet)
+		service  time.Duration
+	}{
+		{"mutex", "request, beside a contended lock", mutexWork, time.Microsecond},
+		{"ring", "request, beside 4 locked threads", ringWork, time.Microsecond},
+		{"ring-2ms", "2 ms request, beside 4 locked threads", ringWork, 2 * time.Millisecond},
+	} {
+		run := httpBeside(row.work, row.service)
+		servers = append(servers, Case{
+			Name: "adapt/beside-" + row.name, Op: row.op, Against: stock, Figure: "p50", Extra: true, N: adaptOps,
+			Baseline: run.on(unplaced, longRound), Treadle: run.on(adaptive, longRound),
+		})
 	}
 	idle := Case{
 		Name: "adapt/idle", Op: "second of an idle program", Against: "a bare 200 ms ticker", Figure: CPU, Extra: true, N: 1,
@@ -136,6 +156,8 @@ const (
 	unplaced placement = -1 - iota
 	adaptive
 	settled // adaptive, and past its first verdict
+	batch   // adaptive, with the policy Batch
+	settledBatch
 )
 
 // during calls f with the process placed. Processes that run side by side give
@@ -144,7 +166,7 @@ func (p placement) during(process int, progress func() uint64, f func() error) e
 	switch p {
 	case unplaced:
 		return f()
-	case adaptive, settled:
+	case adaptive, settled, batch, settledBatch:
 		return p.controlled(progress, f)
 	}
 	steps, err := stepsAround(process)
@@ -167,10 +189,13 @@ func (p placement) controlled(progress func() uint64, f func() error) error {
 	done := make(chan error, 1)
 	go func() {
 		defer proceed()
-		tried := false
-		done <- adapt.Run(ctx, adapt.Config{Progress: progress, OnDecision: func(d adapt.Decision) {
+		tried, rule := false, adapt.Measure
+		if p == batch || p == settledBatch {
+			rule = adapt.Batch
+		}
+		done <- adapt.Run(ctx, adapt.Config{Progress: progress, Policy: rule, OnDecision: func(d adapt.Decision) {
 			tried = tried || d.Kind == adapt.Try
-			if p == adaptive || d.Gain != 0 || d.Kind == adapt.Keep && !tried {
+			if p == adaptive || p == batch || d.Gain != 0 || d.Kind == adapt.Keep && !tried {
 				proceed()
 			}
 		}})

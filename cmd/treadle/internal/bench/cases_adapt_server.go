@@ -84,25 +84,43 @@ func httpBrief(conns int, locked bool) scenario {
 	}
 }
 
+// httpBeside serves up to 200 requests a second, while the controller goes by the
+// progress of other work. Its figure is the median latency.
+func httpBeside(background func(*workerSet), service time.Duration) scenario {
+	return func(m *measure.Meter, p placement, d time.Duration) (uint64, error) {
+		s := newWorkerSet()
+		background(s)
+		defer s.halt()
+		got, err := serveBy(m, p, s.progress, computing(service), measure.Traffic{Conns: 16, PeakRate: 200, Length: d})
+		m.Report(got.P50)
+		return uint64(got.All), err
+	}
+}
+
 func computing(d time.Duration) func() error {
 	steps := measure.Steps(d)
 	return func() error { measure.Compute(steps); return nil }
 }
 
+// servePlaced serves the traffic, with its requests as the controller's progress.
 func servePlaced(m *measure.Meter, p placement, work func() error, t measure.Traffic) (uint64, error) {
+	var served atomic.Uint64
+	got, err := serveBy(m, p, served.Load, func() error { defer served.Add(1); return work() }, t)
+	return served.Load(), cmp.Or(err, expectServed(got, int(served.Load())))
+}
+
+func serveBy(m *measure.Meter, p placement, progress func() uint64, work func() error, t measure.Traffic) (measure.Served, error) {
 	var (
-		served  atomic.Uint64
 		got     measure.Served
 		arrived = make(chan struct{})
 		begin   = sync.OnceFunc(func() { close(arrived) })
 	)
 	addr, stop, err := listen(func(*http.Request) error {
 		begin()
-		defer served.Add(1)
 		return work()
 	})
 	if err != nil {
-		return 0, err
+		return got, err
 	}
 	defer stop()
 
@@ -117,6 +135,6 @@ func servePlaced(m *measure.Meter, p placement, work func() error, t measure.Tra
 	}()
 	<-arrived
 	wait := sync.OnceValue(func() error { return <-done })
-	err = cmp.Or(p.during(0, served.Load, wait), wait())
-	return served.Load(), cmp.Or(err, expectServed(got, int(served.Load())))
+	err = cmp.Or(p.during(0, progress, wait), wait())
+	return got, err
 }

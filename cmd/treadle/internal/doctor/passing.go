@@ -119,7 +119,7 @@ func (s *scheduler) passingWork() []Finding {
 		cause = "They contend for a mutex, so those that run beside its holder mostly spin."
 		f.Remedy = "Take the lock less often, or split it. Or try fewer cores, where the gain is CPU time and elapsed time gains less: "
 	}
-	f.Remedy += "set GOMAXPROCS=1, or let adapt.Run or treadle run keep a placement only if it wins."
+	f.Remedy += "set GOMAXPROCS=1, or let adapt.Run with the policy Batch keep a placement only if it wins."
 	f.Evidence = []string{
 		fmt.Sprintf("%.0f%% of the running time is in %s, each ending in a wait for another goroutine (%s).",
 			min(100*float64(all.sum)/float64(s.busy), 100), count(all.n, "brief run"), f.summary()),

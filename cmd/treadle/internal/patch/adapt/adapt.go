@@ -47,9 +47,9 @@ var Change = change.Change{
 			change.Wrap("GOMAXPROCS", "(n int) int", "return treadleGOMAXPROCS(n)", "treadleStockGOMAXPROCS"),
 			change.Wrap("SetDefaultGOMAXPROCS", "()", "treadleSetDefaultGOMAXPROCS()", "treadleStockSetDefaultGOMAXPROCS"),
 		},
-		// Tests count allocations and descriptors, and the controller's start opens many files.
-		"testing/allocs.go":  {change.First("AllocsPerRun", "(runs int, f func()) (avg float64)", hold+"; defer "+release)},
-		"testing/testing.go": {change.Before("MainStart", "Init()", hold+"; "+release)},
+		"testing/allocs.go": {
+			change.First("AllocsPerRun", "(runs int, f func()) (avg float64)", "runtime.Treadle{}.Hold(); defer runtime.Treadle{}.Release()"),
+		},
 		"syscall/exec_unix.go": {
 			change.Wrap("forkExec", "(argv0 string, argv []string, attr *ProcAttr) (pid int, err error)",
 				"return treadleForkExec(argv0, argv, attr)", "treadleStockForkExec"),
@@ -60,8 +60,6 @@ var Change = change.Change{
 }
 
 const (
-	hold     = "runtime.Treadle{}.Hold()"
-	release  = "runtime.Treadle{}.Release()"
 	lockChan = "lock(&c.lock)"
 	touch    = "if !c.treadle.quiet() { c.treadle.note() }"
 )

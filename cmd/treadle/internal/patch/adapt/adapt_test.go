@@ -73,10 +73,17 @@ func TestStuckReportDoesNotBlockTheController(t *testing.T) {
 	}
 }
 
-func TestProgramNeverSeesTheControllersGOMAXPROCS(t *testing.T) {
-	p := probe(t)
-	if out, err := p.Command(t, "procs").CombinedOutput(); err != nil {
-		t.Errorf("%v: %s", err, out)
+func TestGOMAXPROCSIsTheProgramsOwn(t *testing.T) {
+	if patchtest.NeedLinux(t); runtime.NumCPU() < 2 {
+		t.Skip("needs two CPUs")
+	}
+	p := patchtest.Build(t, "testdata/procs", "--adapt")
+	for mode, want := range map[string]string{
+		"race":    "0 wrong, and the Ps are back: true\n",
+		"grow":    "grown: true\nchosen: 1\n",
+		"default": "narrow: true\nwide: true\n",
+	} {
+		t.Run(mode, func(t *testing.T) { p.Run(t, mode, want, "GOMAXPROCS=", "TREADLE_ADAPT=off") })
 	}
 }
 

@@ -1,4 +1,4 @@
-// The controller's goroutine, added to the runtime by "treadle build". The
+// The controller's goroutine, added to the runtime by --adapt. The
 // program must not be able to tell that it is there, so it is a system goroutine
 // and it uses no timer. While any timer is pending the runtime reports no
 // deadlock, and reads the clock each time it switches goroutines.
@@ -47,9 +47,13 @@ func treadleControl(f func()) {
 		f()
 	}
 	a.awake.Store(false)
-	treadleProcs.shown.Store(0)
 	a.running.Store(false)
 }
+
+func treadleIsController() bool { return getg().goid == treadleAgent.goid.Load() }
+
+// InLibrary reports whether the process is a C program's, which has loaded this one.
+func (Treadle) InLibrary() bool { return islibrary || isarchive }
 
 func (Frame) TreadleClaim() {
 	a := &treadleAgent
@@ -63,7 +67,7 @@ func (Frame) TreadleClaim() {
 }
 
 // Hold waits for the controller to sleep, and keeps it asleep until Release, so
-// that a test does not count the controller's allocations or files as its own.
+// that a test does not count the controller's allocations as its own.
 // It gives up after a second: the controller may be waiting for a lock whose
 // holder is asleep in the caller's synctest bubble, where time stands still.
 func (Treadle) Hold() {
@@ -88,21 +92,21 @@ func treadleWakeUnlessHeld() {
 	}
 }
 
-// Sleep pauses the controller for ns nanoseconds, and reports whether it should
-// go on. It repeats the pause, up to repeats times, while each sees fewer than
-// few channel operations. That costs far less than waking the scheduler.
-func (t Treadle) Sleep(ns int64, repeats int, few uint64) bool {
+// Sleep pauses the controller for ns nanoseconds, and reports whether it should go on.
+func (t Treadle) Sleep(ns int64) bool { return t.SleepWhileIdle(ns, ns, 0) }
+
+// SleepWhileIdle is Sleep, repeated while the program makes under rate channel operations
+// a second. That costs far less than waking the scheduler. The pauses double up to longest.
+func (t Treadle) SleepWhileIdle(ns, longest int64, rate uint64) bool {
 	a := &treadleAgent
-	treadleSettleProcs()
-	ns = max(ns, 1) // To notetsleep, less than zero is for ever.
 	treadleSleepAsIdle(func() {
 		ops, _ := t.Counts()
-		for !notetsleep(&a.note, ns) && repeats > 0 {
+		// To notetsleep, less than zero is for ever.
+		for ; !notetsleep(&a.note, max(ns, 1)); ns = min(2*ns, longest) {
 			before := ops
-			if ops, _ = t.Counts(); ops-before >= few {
+			if ops, _ = t.Counts(); ops-before >= (rate*uint64(ns)+1e9-1)/1e9 {
 				break
 			}
-			repeats--
 		}
 	})
 	return a.claimed.Load() == 0

@@ -1,64 +1,89 @@
-// GOMAXPROCS as the program sees it, added to the runtime by "treadle build".
-// The program reads the value that it would have without the controller: a pool
-// of workers that was sized during a trial on one CPU would stay small for good.
-// A value that the program sets is a ceiling for the controller.
+// GOMAXPROCS under a controller, added to the runtime by --adapt.
+//
+// While the process is narrow, the controller holds GOMAXPROCS: the runtime does not
+// follow the mask, and the controller may lower the number of Ps. The program goes on
+// reading and setting its own value. A pool of workers that was sized on one CPU
+// would otherwise stay small for good.
+//
+// Every change, the program's or the controller's, is made whole under one semaphore.
+// A change can wait for a collection to end, and without the semaphore one that was
+// decided on first could take effect last. Reading takes no lock, since sync.Pool does
+// it while pinned. It sees the program's value because own is set before the Ps are
+// lowered, and cleared after they are raised.
 
 package runtime
 
 import "internal/runtime/atomic"
 
-var treadleProcs struct {
-	shown   atomic.Int32 // the value before the controller lowered it, or 0
-	chosen  atomic.Int32 // what the program set, or 0 for the default
-	lowered int32        // what the controller set; its own
-}
-
-func treadleIsController() bool { return getg().goid == treadleAgent.goid.Load() }
+var treadleProcs = struct {
+	sema      uint32
+	own       atomic.Int32 // the program's value during a hold, or else 0
+	automatic bool         // the runtime chose that
+	cpus      int32        // how many are allowed
+}{sema: 1}
 
 func treadleGOMAXPROCS(n int) int {
 	p := &treadleProcs
-	if treadleIsController() {
-		if n > 0 {
-			if chosen := int(p.chosen.Load()); chosen > 0 {
-				n = min(n, chosen)
-			}
-			p.shown.CompareAndSwap(0, gomaxprocs)
-			p.lowered = int32(n)
-		}
-		return treadleStockGOMAXPROCS(n)
-	}
-	shown := p.shown.Load()
-	if n > 0 {
-		p.chosen.Store(int32(n))
-		p.shown.Store(0)
-	}
-	// Never less than the truth: sync.Pool indexes an array of this size by P.
-	// The controller may lower or raise it while this call is preempted.
-	actual := treadleStockGOMAXPROCS(n)
 	if n <= 0 {
-		shown = max(shown, p.shown.Load())
+		// Never less than the truth: sync.Pool indexes an array of this size by P.
+		lock(&sched.lock) // The Ps change under this lock, so the two readings agree.
+		n := max(gomaxprocs, p.own.Load())
+		unlock(&sched.lock)
+		return int(n)
 	}
-	return max(actual, int(shown))
+	semacquire(&p.sema)
+	was := treadleStockGOMAXPROCS(n)
+	if p.own.Load() != 0 {
+		was, p.automatic = int(p.own.Swap(int32(n))), false
+	}
+	semrelease(&p.sema)
+	return was
 }
 
 func treadleSetDefaultGOMAXPROCS() {
 	p := &treadleProcs
-	if !treadleIsController() {
-		p.chosen.Store(0)
-	}
-	if chosen := p.chosen.Load(); chosen > 0 {
-		treadleStockGOMAXPROCS(int(chosen))
-	} else {
+	semacquire(&p.sema)
+	if p.own.Load() == 0 {
 		treadleStockSetDefaultGOMAXPROCS()
+	} else {
+		n := defaultGOMAXPROCS(p.cpus) // This thread's mask may be narrow.
+		treadleStockGOMAXPROCS(int(n))
+		p.own.Store(n)
+		p.automatic = true
 	}
-	p.shown.Store(0)
+	semrelease(&p.sema)
 }
 
-// treadleSettleProcs stops showing an old value once the controller's is no
-// longer in force, or no longer lower. The controller calls it.
-func treadleSettleProcs() {
+// The methods of Frame are found, and described, by package chanstat.
+
+func (Frame) TreadleProcs() int { return treadleStockGOMAXPROCS(0) }
+
+func (Frame) TreadleHoldProcs(limit, cpus int) {
 	p := &treadleProcs
-	if gomaxprocs != p.lowered || gomaxprocs >= p.shown.Load() {
-		p.shown.Store(0)
+	semacquire(&p.sema)
+	if p.cpus = int32(cpus); p.own.Load() == 0 {
+		lock(&sched.lock)
+		p.own.Store(gomaxprocs)
+		p.automatic, sched.customGOMAXPROCS = !sched.customGOMAXPROCS, true
+		unlock(&sched.lock)
 	}
+	treadleStockGOMAXPROCS(min(int(p.own.Load()), limit))
+	semrelease(&p.sema)
+}
+
+func (Frame) TreadleReleaseProcs() {
+	p := &treadleProcs
+	semacquire(&p.sema)
+	if n := p.own.Load(); n != 0 {
+		// Sysmon looks once a second, and the next hold may be milliseconds away.
+		if p.automatic && debug.updatemaxprocs != 0 {
+			n = defaultGOMAXPROCS(0)
+		}
+		treadleStockGOMAXPROCS(int(n))
+		lock(&sched.lock)
+		sched.customGOMAXPROCS = !p.automatic
+		p.own.Store(0)
+		unlock(&sched.lock)
+	}
+	semrelease(&p.sema)
 }

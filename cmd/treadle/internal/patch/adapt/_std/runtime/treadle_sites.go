@@ -27,6 +27,7 @@ var treadleSites struct {
 const (
 	treadleOwn       = 1 + iota
 	treadleForCaller // makes channels for its callers, as time.After does
+	treadleRuntime   // makes them for itself, on whichever goroutine it is on
 )
 
 type treadleSiteCounts struct{ channels, touches uint64 }
@@ -41,11 +42,11 @@ func (p *treadleP) site(i uint32) *treadleSiteCounts {
 
 // treadleMade records that makechan, called from pc, made c.
 func treadleMade(c *hchan, pc uintptr) {
-	site, own := treadleSite(pc)
-	if !own {
+	site, kind := treadleSite(pc)
+	if kind == treadleForCaller {
 		var pcs [8]uintptr
 		for _, pc := range pcs[:callers(2, pcs[:])] {
-			if i, own := treadleSite(pc); own {
+			if i, kind := treadleSite(pc); kind == treadleOwn {
 				site = i
 				break
 			}
@@ -58,7 +59,7 @@ func treadleMade(c *hchan, pc uintptr) {
 }
 
 // treadleSite finds or adds the site whose return address is pc.
-func treadleSite(pc uintptr) (index uint32, own bool) {
+func treadleSite(pc uintptr) (index, kind uint32) {
 	hash := uint32(pc) * 0x9e3779b1 >> 16
 	for probe := range uint32(treadleProbes) {
 		i := treadleOverflow + 1 + (hash+probe)%(treadleMaxSites-treadleOverflow-1)
@@ -70,18 +71,21 @@ func treadleSite(pc uintptr) (index uint32, own bool) {
 			if s.kind.Load() == 0 {
 				s.kind.Store(treadleKind(pc))
 			}
-			return i, s.kind.Load() == treadleOwn
+			return i, s.kind.Load()
 		}
 	}
-	return treadleOverflow, true
+	return treadleOverflow, treadleOwn
 }
 
 func treadleKind(pc uintptr) uint32 {
 	name := FuncForPC(pc - 1).Name()
-	for _, pkg := range [...]string{"runtime.", "reflect.", "time.", "context."} {
-		if stringslite.HasPrefix(name, pkg) {
+	for _, prefix := range [...]string{"runtime.makechan64", "reflect.", "time.", "context."} {
+		if stringslite.HasPrefix(name, prefix) {
 			return treadleForCaller
 		}
+	}
+	if stringslite.HasPrefix(name, "runtime.") {
+		return treadleRuntime
 	}
 	return treadleOwn
 }

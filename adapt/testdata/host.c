@@ -1,0 +1,6 @@
+void Adapt(void);
+
+int main(void) {
+	Adapt();
+	return 0;
+}
