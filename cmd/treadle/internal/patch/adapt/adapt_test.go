@@ -87,7 +87,7 @@ func TestGOMAXPROCSIsTheProgramsOwn(t *testing.T) {
 	}
 }
 
-// At the back of the run queue, the controller would wake once in five seconds.
+// At the back of the run queue, the controller would wake about once a second.
 func TestControllerWakesAmongBusyGoroutines(t *testing.T) {
 	p := probe(t)
 	name := filepath.Join(t.TempDir(), "report")
