@@ -19,7 +19,7 @@ type Queue struct {
 
 	mu      sync.Mutex
 	queued  []byte
-	writing *sync.WaitGroup // not nil while a goroutine is writing
+	last    *sync.WaitGroup // done when the latest text is out; nil while no goroutine is writing
 	dropped int
 	err     error // the first
 }
@@ -32,12 +32,14 @@ func (q *Queue) Write(p []byte) (int, error) {
 		q.dropped++
 		return len(p), nil
 	}
-	q.queued = append(q.queued, p...)
-	if q.writing == nil {
-		q.writing = new(sync.WaitGroup)
-		q.writing.Add(1)
-		q.Go(q.drain)
+	if len(q.queued) == 0 && len(p) > 0 {
+		if q.last == nil {
+			q.Go(q.drain)
+		}
+		q.last = new(sync.WaitGroup)
+		q.last.Add(1)
 	}
+	q.queued = append(q.queued, p...)
 	return len(p), nil
 }
 
@@ -45,24 +47,25 @@ func (q *Queue) drain() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.queued) > 0 {
-		data := q.queued
+		data, batch := q.queued, q.last
 		q.queued = nil
 		q.mu.Unlock()
 		_, err := q.Out.Write(data)
 		q.mu.Lock()
 		q.err = cmp.Or(q.err, err)
+		batch.Done()
 	}
-	q.writing.Done()
-	q.writing = nil
+	q.last = nil
 }
 
-// Flush waits until the queue is empty. Its error tells of anything lost so far.
+// Flush waits for what has been written so far, and its error tells of anything lost.
+// The queue may never be empty: in a busy program, each write can wait long for a P.
 func (q *Queue) Flush() error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if writing := q.writing; writing != nil {
+	if last := q.last; last != nil {
 		q.mu.Unlock()
-		writing.Wait()
+		last.Wait()
 		q.mu.Lock()
 	}
 	if q.err == nil && q.dropped > 0 {

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/treadle/treadle/internal/test/testutil"
 )
 
 func TestQueueNeverWaitsForItsReader(t *testing.T) {
@@ -39,4 +42,27 @@ func TestFlushReturnsWriteError(t *testing.T) {
 	if err := q.Flush(); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// refilling is an output during each write to which more is queued.
+type refilling struct {
+	q    *Queue
+	stop atomic.Bool
+}
+
+func (r *refilling) Write(p []byte) (int, error) {
+	if r.stop.Load() {
+		return len(p), nil
+	}
+	return r.q.Write(p)
+}
+
+func TestFlushDoesNotWaitForLaterText(t *testing.T) {
+	out := new(refilling)
+	out.q = &Queue{Out: out, Go: func(f func()) { go f() }}
+	defer out.stop.Store(true)
+	_, _ = out.q.Write([]byte("a sample\n"))
+	var flushed atomic.Bool
+	go func() { flushed.Store(out.q.Flush() == nil) }()
+	testutil.Eventually(t, "Flush to return", flushed.Load)
 }
