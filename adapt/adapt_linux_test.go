@@ -17,6 +17,7 @@ import (
 
 	"github.com/treadle/treadle/adapt"
 	"github.com/treadle/treadle/cpu"
+	"github.com/treadle/treadle/internal/rt"
 	"github.com/treadle/treadle/internal/sys"
 	"github.com/treadle/treadle/internal/test/testutil"
 )
@@ -128,8 +129,8 @@ func TestAvoidsACPUThatIsClaimed(t *testing.T) {
 }
 
 func TestRunsOutOfDescriptors(t *testing.T) {
-	if os.Getenv("TREADLE_TEST_EXEC") != "" {
-		t.Skip("millions of system calls are slow in an emulator")
+	if testing.Short() || rt.Race || os.Getenv("TREADLE_TEST_EXEC") != "" {
+		t.Skip("makes millions of system calls")
 	}
 	r := newRig(t)
 	r.start(adapt.Config{})

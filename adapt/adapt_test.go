@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -232,6 +233,26 @@ func TestContentionAloneGetsNoTrial(t *testing.T) {
 	}
 	_ = r.stop()
 	r.start(adapt.Config{Policy: adapt.Batch})
+	r.await(adapt.Move, "cpu")
+}
+
+func TestPausesWhileTheCollectorIsOff(t *testing.T) {
+	r := newRig(t)
+	r.start(adapt.Config{})
+	r.await(adapt.Move, "cpu")
+	percent := debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(percent)
+	for !strings.Contains(r.await(adapt.Move, "all").Reason, "collector is off") {
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	time.Sleep(1200 * time.Millisecond)
+	runtime.ReadMemStats(&after)
+	// The runtime itself may start a thread. A running controller allocates over 100 KB.
+	if grown := after.TotalAlloc - before.TotalAlloc; grown > 20_000 || maskOf(r.thread) != r.all {
+		t.Errorf("allocated %d bytes, on CPUs %v", grown, maskOf(r.thread))
+	}
+	debug.SetGCPercent(percent)
 	r.await(adapt.Move, "cpu")
 }
 

@@ -67,12 +67,16 @@ func (d Decision) String() string {
 	return s
 }
 
+// pausePeriod is how often a paused controller wakes, to see if it may go on.
+const pausePeriod = time.Second
+
 type controller struct {
 	Config
-	began   time.Time
-	mover   *affinity.Mover
-	procs   *procs // nil if the runtime does its job
-	machine *topology.Machine
+	began     time.Time
+	mover     *affinity.Mover
+	procs     *procs // nil if the runtime does its job
+	machine   *topology.Machine
+	collector collector
 
 	used      policy.Usage // at the end of the last sample
 	usedKnown bool
@@ -88,7 +92,7 @@ type controller struct {
 // Either way it restores the masks and GOMAXPROCS. The calling goroutine must
 // not be locked to a thread; Run locks it while the process is narrow.
 func Run(config Config) (err error) {
-	c := &controller{Config: config, began: time.Now()}
+	c := &controller{Config: config, began: time.Now(), collector: newCollector()}
 	if c.Usage == nil {
 		c.Usage = newUsageReader()
 	}
@@ -151,12 +155,19 @@ func (c *controller) first() (o policy.Order) {
 	return o
 }
 
-func (c *controller) next(s policy.Sample) policy.Order {
-	if c.Tally != nil {
+// next returns the order that follows a sample, and whether to go on.
+func (c *controller) next(s policy.Sample) (o policy.Order, ok bool) {
+	switch {
+	case c.Tally != nil:
 		touched, hot := c.Tally(policy.VoteTouches)
-		return policy.Vote(c.step, c.widest(), touched, hot)
+		return policy.Vote(c.step, c.widest(), touched, hot), true
+	case !c.collector.off():
+		return c.measure.Next(s), true
+	case c.step != c.widest():
+		return c.first(), true
 	}
-	return c.measure.Next(s)
+	ok = c.pause()
+	return c.first(), ok
 }
 
 func (c *controller) loop() error {
@@ -166,8 +177,15 @@ func (c *controller) loop() error {
 			return nil
 		}
 		changed, err := c.mover.Check()
+		if c.procs != nil {
+			c.procs.follow(c.mover.Allowed().Len())
+		}
 		if !changed && err == nil {
-			o = c.next(s)
+			if o, ok = c.next(s); !ok {
+				return nil
+			}
+			// A long sleep must not put off the Check that follows a move.
+			o.Idle = o.Idle && o.Step == c.step
 			changed, err = c.move(o)
 		}
 		switch {
@@ -181,10 +199,23 @@ func (c *controller) loop() error {
 		case o.Kind != policy.None:
 			c.report(Decision{Kind: string(o.Kind), Rate: s.Rate(), Gain: o.Gain, Reason: o.Reason})
 		}
-		if c.procs != nil {
-			c.procs.follow(c.mover.Allowed().Len())
+	}
+}
+
+// pause waits for as long as the collector is off, and reports whether to go on. Every
+// look and move leaves a little garbage, which would come to gigabytes a day.
+func (c *controller) pause() (ok bool) {
+	c.unclaim()
+	if c.usedKnown = false; c.procs != nil {
+		c.procs.restore()
+	}
+	c.report(Decision{Kind: string(policy.Move), Reason: "the garbage collector is off, and the controller would allocate"})
+	for c.collector.off() {
+		if !c.Sleep(pausePeriod) {
+			return false
 		}
 	}
+	return true
 }
 
 func (c *controller) sample(o policy.Order) (s policy.Sample, ok bool) {

@@ -108,5 +108,6 @@ func (p *procs) set(n int) {
 func (p *procs) restore() {
 	if p.notice(); p.held && p.automatic {
 		runtime.SetDefaultGOMAXPROCS()
+		p.last, p.held = runtime.GOMAXPROCS(0), false
 	}
 }

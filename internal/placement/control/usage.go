@@ -1,6 +1,7 @@
 package control
 
 import (
+	"math"
 	"runtime/metrics"
 	"time"
 
@@ -41,3 +42,18 @@ func newUsageReader() func() policy.Usage {
 }
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
+
+// A collector holds the garbage collector's settings, which it reads without allocating.
+type collector []metrics.Sample
+
+func newCollector() collector {
+	return collector{{Name: "/gc/gogc:percent"}, {Name: "/gc/gomemlimit:bytes"}}
+}
+
+// off reports whether nothing but a call of runtime.GC would start a collection.
+func (c collector) off() bool {
+	metrics.Read(c)
+	percent, limit := c[0].Value, c[1].Value
+	return percent.Kind() == metrics.KindUint64 && int64(percent.Uint64()) < 0 &&
+		limit.Kind() == metrics.KindUint64 && limit.Uint64() == math.MaxInt64
+}
