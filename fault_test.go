@@ -283,7 +283,9 @@ func TestLoopNeverWaitsOnAnotherThread(t *testing.T) {
 func TestLostThreadRefusesCalls(t *testing.T) {
 	out, code := testutil.InChild(t, func() {
 		th, _ := treadle.Start(treadle.Config{})
-		ok(t, th.Do(leaveThread))
+		if v := testutil.Recovered(func() { _ = th.Do(leaveThread) }); !strings.Contains(fmt.Sprint(v), "UnlockOSThread") {
+			t.Errorf("the caller recovered %v, want the cause", v)
+		}
 		testutil.Eventually(t, "the thread to close", th.Closed)
 		is(t, th.Do(nothing), treadle.ErrClosed)
 		if err := th.Close(); err == nil || !strings.Contains(err.Error(), "UnlockOSThread") {
@@ -295,6 +297,52 @@ func TestLostThreadRefusesCalls(t *testing.T) {
 	})
 	if code != 3 {
 		t.Errorf("exit code %d, output:\n%s", code, out)
+	}
+}
+
+func TestInlineCallsMayUnlock(t *testing.T) {
+	unlock := func() bool {
+		runtime.UnlockOSThread()
+		return true
+	}
+	frames := func(call func()) {
+		for range 5000 { // more than the reserve
+			call()
+		}
+		if !bytes.Contains(debug.Stack(), []byte("locked to thread")) {
+			t.Error("the thread is not locked")
+		}
+	}
+	th := start(t, treadle.Config{})
+	ok(t, th.Do(func() { frames(func() { _ = th.Do(runtime.UnlockOSThread) }) }))
+	ok(t, th.Do(func() { frames(func() { _, _ = treadle.Call(th, func(int) bool { return unlock() }, 0) }) }))
+
+	pool, err := treadle.NewPool(treadle.PoolConfig[int]{})
+	ok(t, err)
+	ok(t, pool.Do(t.Context(), func(int) error {
+		frames(func() { _ = pool.Do(t.Context(), func(int) error { unlock(); return nil }) })
+		return nil
+	}))
+	ok(t, pool.Close())
+}
+
+func TestLeavingTheThreadIsNeverSilent(t *testing.T) {
+	for name, f := range map[string]func(*treadle.Thread){
+		"in an inline call": func(th *treadle.Thread) { _ = th.Do(leaveThread); os.Exit(4) },
+		"before one":        func(th *treadle.Thread) { leaveThread(); _ = th.Do(nothing); os.Exit(4) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			if name == "before one" && rt.G() == 0 {
+				t.Skip("goroutines cannot be told apart cheaply in this build")
+			}
+			out, code := testutil.InChild(t, func() {
+				th, _ := treadle.Start(treadle.Config{})
+				_ = th.Do(func() { f(th) })
+			})
+			if code != 2 || !strings.Contains(out, "UnlockOSThread") {
+				t.Errorf("exit code %d, output:\n%s", code, out)
+			}
+		})
 	}
 }
 

@@ -101,6 +101,9 @@ func TestPolledCallMayUseUpAWake(t *testing.T) {
 			is(t, l.Go(func() { close(done) }), nil)
 			<-l.event // As glfw.PollEvents would.
 		}))
+		if time.Sleep(10 * time.Millisecond); l.Stats().Queued != 0 {
+			t.Error("the post still waits")
+		}
 		<-done
 	})
 }
@@ -234,6 +237,19 @@ func TestWakeUsedUpLongBeforeTheLoopBegins(t *testing.T) {
 		ok(t, l.Go(l.run))
 		time.Sleep(time.Second)
 		ok(t, l.Do(nothing))
+	})
+}
+
+func TestCallMayUseUpAWakeAndThenWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLoop(t)
+		ok(t, l.Go(func() { time.Sleep(time.Minute); l.handleEvents(); l.run() }))
+		time.Sleep(time.Second)
+		began := time.Now()
+		ok(t, l.Do(nothing))
+		if took, wakes := time.Since(began), l.wakes.Load(); took > time.Minute+time.Second || wakes > 65 {
+			t.Errorf("the call took %v, and %d wakes", took, wakes)
+		}
 	})
 }
 

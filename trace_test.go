@@ -120,18 +120,72 @@ func TestWatchdogIgnoresWhatDoesNotWait(t *testing.T) {
 		for range 20 {
 			ok(t, errors.Join(th.Go(func() { stuckSpot(900 * time.Millisecond) }), th.Do(nothing)))
 		}
-		ok(t, th.Go(func() { stuckSpot(time.Minute) }))
-		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-		defer cancel()
-		is(t, th.DoContext(ctx, nothing), context.DeadlineExceeded)
-		closed := async(th.Close)
-		synctest.Wait()
-		is(t, th.Go(nothing), treadle.ErrClosed)
-		if ok(t, <-closed); len(stalls) != 0 {
+		ok(t, th.Do(func() { stuckSpot(time.Minute) }))
+		ok(t, th.Go(func() { stuckSpot(900 * time.Millisecond) }))
+		impatientSite(t, th)
+		time.Sleep(time.Minute)
+		if ok(t, th.Close()); len(stalls) != 0 {
 			t.Errorf("reported %+v", <-stalls)
 		}
 	})
 }
+
+func impatientSite(t *testing.T, th *treadle.Thread) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	is(t, th.DoContext(ctx, nothing), context.DeadlineExceeded)
+}
+
+func TestWatchdogReportsWhoeverIsKeptWaiting(t *testing.T) {
+	for sender, wait := range map[string]func(*testing.T, *treadle.Thread){
+		".impatientSite(": func(t *testing.T, th *treadle.Thread) {
+			for range 40 {
+				impatientSite(t, th)
+			}
+		},
+		"Close": func(t *testing.T, th *treadle.Thread) { ok(t, th.Close()) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			th, stalls := watched(t)
+			ok(t, th.Go(func() { stuckSpot(time.Minute) }))
+			time.Sleep(10 * time.Second)
+			if wait(t, th); len(stalls) != 1 {
+				t.Fatalf("%s: %d reports, want 1", sender, len(stalls))
+			}
+			if s := <-stalls; s.waited < time.Second || !strings.Contains(s.sender, sender) || !strings.Contains(s.thread, ".stuckSpot(") {
+				t.Errorf("got %+v", s)
+			}
+		})
+	}
+}
+
+// These goroutines are too many to stop at once, so the stack comes in a later report.
+func TestWatchdogAmongManyGoroutines(t *testing.T) {
+	out, code := testutil.InChild(t, func() {
+		end := make(chan struct{})
+		defer close(end)
+		for range 2100 {
+			go func() { <-end }()
+		}
+		stalls := make(chan string, 100)
+		th := start(t, treadle.Config{StallAfter: time.Millisecond, OnStall: func(_ time.Duration, thread, _ []byte) { stalls <- string(thread) }})
+		running, gate := make(chan struct{}), make(chan struct{})
+		defer close(gate)
+		postSite(th, func() { close(running); stuckOn(gate) })
+		<-running
+		ok(t, th.Go(nothing))
+		for report := ""; !strings.Contains(report, ".stuckOn("); {
+			if report = <-stalls; !strings.Contains(report, "goroutine") {
+				t.Fatalf("got the report:\n%s", report)
+			}
+		}
+	})
+	if code != 0 {
+		t.Error(out)
+	}
+}
+
+func stuckOn(gate chan struct{}) { <-gate }
 
 func TestWatchdogReportsLag(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

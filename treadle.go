@@ -114,13 +114,16 @@ type Config struct {
 	Trace bool
 
 	// StallAfter, if not zero, turns on Trace and a watchdog, which reports a
-	// call that has waited this long to begin. A thread that is stuck is
-	// reported once, and one that only lags at most once for each StallAfter.
+	// thread that has kept a call or Close waiting this long. A thread that is stuck
+	// is reported once, and one that only lags at most once for each StallAfter.
 	StallAfter time.Duration
 
 	// OnStall receives the watchdog's reports, on a goroutine of its own: how
 	// long the call has waited, the thread's stack, and the stack that sent
 	// the call. If it is nil, they are printed to standard error.
+	//
+	// Among thousands of goroutines, the thread's stack is costly and is rationed.
+	// If it is left out, a second report brings it should the thread stay stuck.
 	OnStall func(waited time.Duration, thread, sender []byte)
 }
 
@@ -180,6 +183,10 @@ func (t *Thread) TryGo(f func()) error { return t.core().TryGo(f) }
 // has run. A flood of calls keeps it from wait for about a millisecond at a time.
 // Loop panics if the caller is not on the thread. Loops may nest.
 //
+// If nothing else serves the main thread afterwards, Loop first runs what was queued
+// when ctx ended, and the posts that those calls make. If they go on for over a second
+// and over 64 steps, it prints that and adds it to its error.
+//
 // wait, such as glfw.WaitEvents, handles the toolkit's events, and sleeps if there
 // are none. wake, such as glfw.PostEmptyEvent, must make wait return, also if it
 // comes just before it. Loop calls wake at most once for each wait, and once more
@@ -195,8 +202,8 @@ func (t *Thread) Loop(ctx context.Context, wait, wake func()) error {
 // Poll runs the calls that are queued now, and returns without waiting for
 // more. A toolkit's own loop calls it when [Thread.Descriptor] is readable or
 // [Config.Wake] has fired. A function that handles native events and then waits
-// for more may have used up a Wake, and so calls Poll in between. Polls may nest.
-// Poll panics if the caller is not on the thread.
+// for more may have used up a Wake, and so calls Poll in between; otherwise the next
+// Wake takes a second. Polls may nest. Poll panics if the caller is not on the thread.
 //
 // Go cannot stop a [runtime.Goexit] part way, so one in a polled call also ends
 // the function that called Poll, whose own caller gets [ErrGoexit].

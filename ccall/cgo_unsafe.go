@@ -95,6 +95,15 @@ func goOutcome(o C.treadle_outcome) outcome {
 
 func (p cPool) cancel(job uintptr) bool { return bool(C.treadle_pool_cancel(p.p, C.uintptr_t(job))) }
 
+func (p cPool) isQueued(job uintptr) bool {
+	return bool(C.treadle_pool_is_queued(p.p, C.uintptr_t(job)))
+}
+
+func cOwnStation() station {
+	s := C.treadle_own_station()
+	return station{cPool{s.pool}, uintptr(s.job)}
+}
+
 func (p cPool) collect(out []outcome) int {
 	first := (*C.treadle_outcome)(unsafe.Pointer(&out[0]))
 	return int(C.treadle_pool_collect(p.p, first, C.int(len(out))))
@@ -105,6 +114,6 @@ func (p cPool) stats() WorkersStats {
 	return WorkersStats{Threads: int(n.threads), Running: int(n.running), Queued: int(n.queued)}
 }
 
-func (p cPool) close() (ok bool) { return C.treadle_pool_close(p.p) == 0 }
+func (p cPool) close() { C.treadle_pool_close(p.p) }
 
 func (p cPool) free() { C.treadle_pool_free(p.p) }

@@ -48,6 +48,10 @@ var (
 	// threads that it would wait for.
 	ErrOnWorker = errors.New("ccall: Workers closed from one of its own threads")
 
+	// ErrDeadlock is returned by [Offload] in a callback on a worker, if the call
+	// could never start: all the threads of the other Workers wait for this one.
+	ErrDeadlock = errors.New("ccall: deadlock: the Workers' threads all wait for the caller")
+
 	// ErrGoPointer is wrapped by the error for an argument that would give C
 	// a Go pointer that cannot be pinned.
 	ErrGoPointer = errors.New("ccall: argument holds a Go pointer that cannot be pinned")

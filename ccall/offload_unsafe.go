@@ -25,7 +25,8 @@ import (
 // that the caller has taken back.
 //
 // f may call back into Go. If such a callback offloads to w, that call runs at
-// once on the same thread, since it might otherwise wait for itself. Go
+// once on the same thread, since it might otherwise wait for itself. If it
+// offloads to other Workers whose threads all wait for it, it gets [ErrDeadlock]. Go
 // holds a callback from a C thread until every package has been initialized, so
 // an init function must not wait for such a call. If one does, a message on
 // standard error says so.
@@ -44,10 +45,8 @@ func OffloadErrno[A any](ctx context.Context, w *Workers, f Func, arg *A) (sysca
 type outcome struct {
 	job     uintptr
 	errno   int32
-	refused int32 // 0, onWorker or the system's error
+	refused int32 // 0 or the system's error
 }
-
-const onWorker = -1
 
 // A waiter has room for one outcome, and is reused.
 type waiter chan outcome
@@ -76,19 +75,42 @@ func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key t
 		}
 	}
 
-	c, o, err := w.submit(f, arg)
+	var (
+		c   call
+		o   outcome
+		err error
+	)
+	switch from := cOwnStation(); {
+	case from.job == 0:
+		c, o, err = w.submit(f, arg)
+	case w.isClosed(): // Its pool may have been freed, and another be at that address.
+		return 0, ErrClosed
+	case from.pool == w.pool:
+		return cCall(f, arg), nil
+	default:
+		end, refused := w.beginNested(from, func() call { c, o, err = w.submit(f, arg); return c })
+		if refused != nil {
+			return 0, refused
+		}
+		defer end()
+	}
 	if c.waiter != nil {
 		o, err = w.await(ctx, c)
 	}
 	switch {
 	case err != nil:
 		return 0, err
-	case o.refused == onWorker:
-		return cCall(f, arg), nil
 	case o.refused != 0:
 		return 0, fmt.Errorf("ccall: no worker thread could take the call: %w", syscall.Errno(o.refused))
 	}
 	return syscall.Errno(o.errno), nil
+}
+
+// isClosed is for a caller that submits nothing.
+func (w *Workers) isClosed() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.closed
 }
 
 // A call is a job that has been accepted.

@@ -45,8 +45,12 @@ int treadle_push(void *context, const void *msg, size_t n);
 
 typedef struct treadle_pool treadle_pool;
 
-// Errors are the system's, or this one: the caller is one of the pool's workers.
-enum { TREADLE_ON_WORKER = -1 };
+// The calling thread's pool and the job that it runs, or zero if it is no worker.
+typedef struct {
+	treadle_pool *pool;
+	uintptr_t job;
+} treadle_station;
+treadle_station treadle_own_station(void);
 
 typedef struct {
 	treadle_pool *pool;
@@ -74,13 +78,15 @@ treadle_outcome treadle_pool_submit(treadle_pool *, uintptr_t fn, uintptr_t arg,
 treadle_outcome treadle_pool_watch(treadle_pool *, int64_t ns);
 // Withdraws the job, unless it has started.
 bool treadle_pool_cancel(treadle_pool *, uintptr_t job);
+// Reports whether the job has yet to start. It need not exist any more.
+bool treadle_pool_is_queued(treadle_pool *, uintptr_t job);
 // Takes up to n outcomes and returns their number; if that is n, there may be
 // more, for which the notifier will not be signalled.
 // Returns -1 once the pool is closed and drained.
 int treadle_pool_collect(treadle_pool *, treadle_outcome *out, int n);
 treadle_counts treadle_pool_counts(treadle_pool *);
-// Begins to drain. Nothing may be submitted after it has succeeded.
-int treadle_pool_close(treadle_pool *);
+// Begins to drain. Nothing may be submitted afterwards.
+void treadle_pool_close(treadle_pool *);
 // Waits for a closed pool's threads to end, and frees it.
 void treadle_pool_free(treadle_pool *);
 

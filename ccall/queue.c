@@ -1,5 +1,4 @@
-// The producers' half of a queue. Atomics are sequentially consistent, as Go's
-// are and as the model that checks the protocol assumes.
+// The producers' half of a queue. Atomics are sequentially consistent, as Go's are.
 #include "queue.h"
 #include "os.h"
 #include "private.h"

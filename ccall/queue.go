@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"math/bits"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/treadle/treadle/internal/placement/chanstat"
+	"github.com/treadle/treadle/internal/rt"
 	"github.com/treadle/treadle/internal/sys"
 )
 
@@ -38,7 +40,8 @@ type Queue struct {
 	context  unsafe.Pointer
 	size     int
 	notifier *sys.Notifier
-	turn     chan struct{} // holds a token while a Receive is in progress
+	turn     chan struct{}  // holds a token while a Receive is in progress
+	receiver atomic.Uintptr // its goroutine, where that is cheap to know
 	closing  sync.Once
 
 	mu       sync.Mutex
@@ -102,9 +105,14 @@ func (q *Queue) MaxMessage() int { return q.size/2 - headerSize }
 //
 // Concurrent calls take turns, so f must not call Receive on q. It may call Close.
 func (q *Queue) Receive(ctx context.Context, f func(msg []byte)) error {
+	g := rt.G()
+	if g != 0 && q.receiver.Load() == g {
+		panic("ccall: Receive called from the function given to Receive on the same Queue")
+	}
 	select {
 	case q.turn <- struct{}{}:
-		defer func() { <-q.turn }()
+		q.receiver.Store(g)
+		defer func() { q.receiver.Store(0); <-q.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

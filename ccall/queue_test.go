@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/treadle/treadle/ccall"
+	"github.com/treadle/treadle/internal/rt"
 	"github.com/treadle/treadle/internal/test/cfixture"
 	"github.com/treadle/treadle/internal/test/testutil"
 )
@@ -222,4 +224,18 @@ func TestPushIsNotACancellationPoint(t *testing.T) {
 		}
 		must(t, errors.Join(<-received, q.Close()))
 	})
+}
+
+func TestReceiveInsideReceivePanics(t *testing.T) {
+	if rt.G() == 0 {
+		t.Skip("goroutines cannot be told apart cheaply in this build")
+	}
+	q := newQueue(t, 64)
+	cfixture.Push(q, nil)
+	got := testutil.Recovered(func() {
+		_ = q.Receive(patient(t), func([]byte) { _ = q.Receive(patient(t), func([]byte) {}) })
+	})
+	wantText(t, fmt.Sprint(got), "on the same Queue")
+	cfixture.Push(q, nil)
+	must(t, q.Receive(patient(t), func([]byte) {}))
 }

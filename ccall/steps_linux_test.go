@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 	"unsafe"
@@ -105,6 +106,18 @@ func TestStepsOfAPushOvertakenByClose(t *testing.T) {
 			t.Errorf("the push gave %d", result)
 		}
 	})
+}
+
+func TestStepsOfGivingSpaceBack(t *testing.T) {
+	q := newQueue(t, 64)
+	msg := make([]byte, q.MaxMessage())
+	cfixture.Push(q, msg)
+	cfixture.Push(q, msg)
+	var results []int
+	must(t, q.Receive(patient(t), func([]byte) { results = append(results, cfixture.Push(q, msg)) }))
+	if !slices.Equal(results, []int{ccall.PushFull, ccall.PushOK}) || q.Drain() != 1 {
+		t.Errorf("pushes beside the first and the second message gave %v", results)
+	}
 }
 
 func TestStepsOfCloseDuringReceive(t *testing.T) {

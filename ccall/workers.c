@@ -84,6 +84,7 @@ struct treadle_pool {
 };
 
 static _Thread_local treadle_pool *own_pool;
+static _Thread_local job *own_job;
 
 static bool needs_worker(treadle_pool *p) {
 	return p->n.threads < p->max && p->n.queued > p->n.threads - p->n.running;
@@ -144,7 +145,7 @@ static OS_THREAD(work, arg) {
 	treadle_pool *p = own_pool = w->pool;
 	os_lock(&p->mu);
 	while (await_job(p, w)) {
-		job *j = dequeue(p, p->queue.next);
+		job *j = own_job = dequeue(p, p->queue.next);
 		p->n.running++;
 		os_unlock(&p->mu);
 		treadle_shield_call();
@@ -277,9 +278,9 @@ no_mutex:
 	return (treadle_opened){.err = err};
 }
 
+treadle_station treadle_own_station(void) { return (treadle_station){own_pool, (uintptr_t)own_job}; }
+
 treadle_outcome treadle_pool_submit(treadle_pool *p, uintptr_t fn, uintptr_t arg, bool watched) {
-	if (own_pool == p)
-		return (treadle_outcome){.refused = TREADLE_ON_WORKER};
 	job *j = malloc(sizeof *j);
 	if (!j)
 		return (treadle_outcome){.refused = OS_NO_MEMORY};
@@ -329,6 +330,15 @@ bool treadle_pool_cancel(treadle_pool *p, uintptr_t id) {
 	return queued;
 }
 
+bool treadle_pool_is_queued(treadle_pool *p, uintptr_t id) {
+	bool queued = false;
+	os_lock(&p->mu);
+	for (link_t *l = p->queue.next; l != &p->queue && !queued; l = l->next)
+		queued = (uintptr_t)l == id;
+	os_unlock(&p->mu);
+	return queued;
+}
+
 int treadle_pool_collect(treadle_pool *p, treadle_outcome *out, int n) {
 	int i = 0;
 	os_lock(&p->mu);
@@ -353,16 +363,13 @@ treadle_counts treadle_pool_counts(treadle_pool *p) {
 	return n;
 }
 
-int treadle_pool_close(treadle_pool *p) {
-	if (own_pool == p)
-		return TREADLE_ON_WORKER;
+void treadle_pool_close(treadle_pool *p) {
 	os_lock(&p->mu);
 	p->closing = true;
 	while (!list_empty(&p->idle))
 		os_signal(&((worker *)list_remove(p->idle.next))->wake);
 	os_signal(&p->wake_manager);
 	os_unlock(&p->mu);
-	return 0;
 }
 
 void treadle_pool_free(treadle_pool *p) {

@@ -60,6 +60,7 @@ func (c WorkersConfig) withDefaults() (WorkersConfig, error) {
 //
 // Workers may be used by many goroutines at once, and must be closed.
 type Workers struct {
+	max      int
 	notifier *sys.Notifier
 	resume   chan struct{} // ends dispatch's wait while it is idle
 	drained  chan struct{} // closed when the threads have ended
@@ -95,6 +96,7 @@ func NewWorkers(c WorkersConfig) (*Workers, error) {
 		return nil, fmt.Errorf("ccall: starting workers: %w", err)
 	}
 	w := &Workers{
+		max:      c.Max,
 		notifier: notifier,
 		resume:   chanstat.Mute(make(chan struct{}, 1)),
 		drained:  make(chan struct{}),
@@ -206,9 +208,12 @@ func (w *Workers) deliver() int {
 // w's threads, which would wait for itself, it returns [ErrOnWorker].
 func (w *Workers) Close() error {
 	w.mu.Lock()
-	if w.waiting != nil && !w.pool.close() {
-		w.mu.Unlock()
-		return ErrOnWorker
+	if w.waiting != nil {
+		if cOwnStation().pool == w.pool {
+			w.mu.Unlock()
+			return ErrOnWorker
+		}
+		w.pool.close()
 	}
 	w.closed = true
 	w.listen()

@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 	"weak"
@@ -201,6 +202,75 @@ func TestCallbackOnAWorkerCannotDeadlock(t *testing.T) {
 		t.Error("no callback")
 	}
 	must(t, ccall.Offload(patient(t), w, cfixture.Nothing, new(int)))
+}
+
+// via offloads a callback to w, and returns Offload's error or else the callback's.
+func via(t *testing.T, w *ccall.Workers, f func() error) (err error) {
+	h := callback(t, func() { err = f() })
+	if refused := ccall.Offload(patient(t), w, cfixture.CallGo, &h); refused != nil {
+		return refused
+	}
+	return err
+}
+
+func succeed() error { return nil }
+
+func TestOffloadInACircle(t *testing.T) {
+	for threads, want := range map[int]error{1: ccall.ErrDeadlock, 2: nil} {
+		a, b := newWorkers(t, ccall.WorkersConfig{Max: threads}), newWorkers(t, ccall.WorkersConfig{})
+		err := via(t, a, func() error { return via(t, b, func() error { return via(t, a, succeed) }) })
+		if !errors.Is(err, want) {
+			t.Errorf("with %d threads, got %v, want %v", threads, err, want)
+		}
+	}
+}
+
+func TestFullWorkersOffloadToEachOther(t *testing.T) {
+	const threads = 3
+	pools := [2]*ccall.Workers{newWorkers(t, ccall.WorkersConfig{Max: threads}), newWorkers(t, ccall.WorkersConfig{Max: threads})}
+	for range effort(40) {
+		var (
+			full, callers sync.WaitGroup
+			refused       atomic.Int32
+		)
+		full.Add(2 * threads)
+		for i := range 2 * threads {
+			callers.Go(func() {
+				err := via(t, pools[i%2], func() error { full.Done(); full.Wait(); return via(t, pools[1-i%2], succeed) })
+				if errors.Is(err, ccall.ErrDeadlock) {
+					refused.Add(1)
+				} else {
+					must(t, err)
+				}
+			})
+		}
+		if callers.Wait(); refused.Load() != 1 {
+			t.Fatalf("%d calls were refused, want 1", refused.Load())
+		}
+	}
+}
+
+func TestOffloadDownAChainIsNeverRefused(t *testing.T) {
+	var pools [3]*ccall.Workers
+	for i := range pools {
+		pools[i] = newWorkers(t, ccall.WorkersConfig{Max: 3 - i})
+	}
+	var down func(i int) error
+	down = func(i int) error {
+		if i == len(pools) {
+			return nil
+		}
+		return via(t, pools[i], func() error { return down(i + 1) })
+	}
+	var callers sync.WaitGroup
+	for i := range 8 {
+		callers.Go(func() {
+			for range effort(40) {
+				must(t, down(i%2))
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func TestWorkersStackSize(t *testing.T) {

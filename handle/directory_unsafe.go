@@ -10,6 +10,7 @@ import (
 const (
 	pageBits  = 4
 	pageSlots = 1 << pageBits
+	pageSpan  = pageSlots << oddBits
 )
 
 // Pages are small so that a table can be, and are allocated in blocks.
@@ -18,16 +19,16 @@ type page[V any] [pageSlots]slot[V]
 // A directory finds slots by index without a lock. It only grows, and a slot
 // never moves.
 //
-// Invariant: first points to an array of at least size/pageSlots pages. extend
-// stores first before size, so that holds for a reader that loads size first.
+// Invariant: first points to an array of at least len()/pageSlots pages. extend
+// stores first before span, so that holds for a reader that loads span first.
 type directory[V any] struct {
-	size  uintptr        // atomic
+	span  uintptr        // atomic: the number of slots, shifted by oddBits
 	first unsafe.Pointer // atomic: &pages[0]
 	pages []*page[V]     // belongs to the writer
 }
 
 // len returns the number of slots.
-func (d *directory[V]) len() uintptr { return atomic.LoadUintptr(&d.size) }
+func (d *directory[V]) len() uintptr { return atomic.LoadUintptr(&d.span) >> oddBits }
 
 // slot returns slot i, which must be below an earlier result of len.
 func (d *directory[V]) slot(i uintptr) *slot[V] {
@@ -40,7 +41,7 @@ func (d *directory[V]) extend(block []page[V]) {
 		d.pages = append(d.pages, &block[i])
 	}
 	atomic.StorePointer(&d.first, unsafe.Pointer(&d.pages[0]))
-	atomic.StoreUintptr(&d.size, uintptr(len(d.pages))*pageSlots)
+	atomic.StoreUintptr(&d.span, uintptr(len(d.pages))*pageSpan)
 }
 
 // A pointerSlot has the layout of a slot[*T], and costs the inliner less.
@@ -49,13 +50,16 @@ type pointerSlot struct {
 	val unsafe.Pointer
 }
 
+// A pointerPage is a page of those, to be indexed by a slot's number shifted by oddBits.
+type pointerPage [pageSpan][2 >> oddBits]uintptr
+
 // Get returns the value of h, or false if h is not a live handle of t.
 func (t *Table[T]) Get(h Handle) (v *T, ok bool) {
-	// This is table.get with its helpers written out, which just fits the
-	// compiler's budget for inlining.
+	// This is table.get with its helpers written out and the index left shifted,
+	// which just fits the compiler's budget for inlining.
 	i := uintptr(h) &^ atomic.LoadUintptr(&space.serialMask[uint8(h>>regionBits)])
-	if i < atomic.LoadUintptr(&t.t.dir.size) && h != 0 {
-		s := &(*(**[pageSlots]pointerSlot)(unsafe.Add(atomic.LoadPointer(&t.t.dir.first), i/pageSlots*ptrSize)))[i%pageSlots]
+	if i < atomic.LoadUintptr(&t.t.dir.span) && h != 0 {
+		s := (*pointerSlot)(unsafe.Pointer(&(*(**pointerPage)(unsafe.Add(atomic.LoadPointer(&t.t.dir.first), i/pageSpan*ptrSize)))[i&(pageSpan-1-oddBits)]))
 		if atomic.LoadUintptr(&s.key) == uintptr(h) {
 			if rt.Race {
 				step()

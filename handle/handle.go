@@ -14,15 +14,16 @@
 //
 // # Limits
 //
-// A process has 2⁶¹ handle values on a 64-bit platform and 2³² on a 32-bit one.
-// In a table that lasts, a handle typically uses up one or two of them, and at
-// worst about 64. With 32 bits, a table holds about 14 million live handles.
-// Beyond either limit, creating a handle panics, and existing ones stay valid.
+// A process has 2⁶⁰ handle values on a 64-bit platform, where in a table that
+// lasts a handle uses up from 1 to 16 of them. On a 32-bit one it has 2³², a handle
+// uses up 1 or 2, and a table holds about 14 million live handles. Beyond a
+// limit, creating a handle panics, and existing ones stay valid.
 package handle
 
 // A Handle is an integer that stands for a Go value. It needs all the bits of
 // a uintptr, unlike runtime/cgo's small numbers: in C, keep it in a uintptr_t.
-// Rounded to a double, it may name another handle. The zero Handle is never valid.
+// One that has been through an int or a double that cannot hold it is invalid,
+// from the first. The zero Handle is never valid.
 type Handle uintptr
 
 // misuse is runtime/cgo's panic value, for programs that recover it.

@@ -76,6 +76,31 @@ func TestMisusePanicsAsInRuntimeCgo(t *testing.T) {
 	}
 }
 
+// runtime/cgo's small numbers fit these types, so a program may have used one.
+func TestNarrowedHandlesFindNoOtherValue(t *testing.T) {
+	var table Table[int]
+	var own, global []Handle
+	for i := range 3000 {
+		own, global = append(own, table.New(&i)), append(global, NewHandle(i))
+		defer global[i].Delete()
+	}
+	for name, narrow := range map[string]func(Handle) Handle{
+		"double":   func(h Handle) Handle { return Handle(float64(h)) },
+		"int":      func(h Handle) Handle { return Handle(int32(h)) },
+		"unsigned": func(h Handle) Handle { return Handle(uint32(h)) },
+		"short":    func(h Handle) Handle { return Handle(uint16(h)) },
+		"47 bits":  func(h Handle) Handle { return Handle(uint64(h) % (1 << 47)) },
+	} {
+		for i := range own {
+			_, inTable := table.Get(narrow(own[i]))
+			_, isGlobal := narrow(global[i]).Lookup()
+			if want := is64 == 0 && name != "short"; inTable != want || isGlobal != want {
+				t.Fatalf("as a %s, handles %#x and %#x were found: %v and %v", name, own[i], global[i], inTable, isGlobal)
+			}
+		}
+	}
+}
+
 // A fault while pinned would be fatal, not a panic.
 func TestNilTablePanicsRecoverably(t *testing.T) {
 	var table *Table[int]

@@ -121,11 +121,20 @@ func (t *table[V]) replenish() {
 	if t.free.load() != 0 || t.rested.load() != 0 {
 		return
 	}
-	if t.nspent.Load() > int64(t.dir.len()/spentShare) {
+	if t.nspent.Load() > t.renewAfter() {
 		t.renew()
 	} else {
 		t.grow()
 	}
+}
+
+// renewAfter returns how many slots must be spent for the table to renew its lease.
+// With 32 bits, values are scarcer than memory, so half of each lease must be used.
+func (t *table[V]) renewAfter() int64 {
+	if size := t.dir.len(); is64 == 1 || size == 0 || uint64(size) > 1<<(maxWidth-1) {
+		return int64(size / spentShare)
+	}
+	return 1 << lease(t.lease.Load()).width() / 2
 }
 
 // renew puts the spent slots back to work. Each lease is twice the last, so a
@@ -152,11 +161,11 @@ func (t *table[V]) grow() {
 	}
 
 	block := make([]page[V], min(max(1<<l.width()/8, pageSlots), maxGrowth)/pageSlots)
-	first := l.base() + Handle(size)
+	first := l.base() + Handle(size<<oddBits+oddBits)
 	next := first
 	for n := range block {
 		for i := range pageSlots {
-			next++
+			next += 1 << oddBits
 			block[n][i].key.store(next)
 		}
 	}

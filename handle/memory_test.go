@@ -63,7 +63,7 @@ func valuesUsed() uint64 {
 	for _, r := range space.rest {
 		used -= uint64(r.size)
 	}
-	return used
+	return used >> oddBits
 }
 
 func TestMemoryAndSpaceFollowUse(t *testing.T) {
@@ -75,7 +75,11 @@ func TestMemoryAndSpaceFollowUse(t *testing.T) {
 				p.run(table, p.peak, n)
 				cached := 3 * batch * len(table.t.caches.all())
 				// A seventh for the spent, and then a block of up to a quarter.
-				if got, limit := int(table.t.dir.len()), (p.peak+cached)*8/7*5/4+pageSlots; got > limit {
+				limit := (p.peak+cached)*8/7*5/4 + pageSlots
+				if is64 == 0 {
+					limit = 4*(p.peak+cached) + pageSlots
+				}
+				if got := int(table.t.dir.len()); got > limit {
 					t.Errorf("%d slots for a peak of %d, want at most %d", got, p.peak, limit)
 				}
 				skip := float64(valuesUsed()-before) / float64(n)
@@ -85,6 +89,21 @@ func TestMemoryAndSpaceFollowUse(t *testing.T) {
 				t.Logf("%d slots, %.1f values a handle", int(table.t.dir.len()), skip)
 			})
 		})
+	}
+}
+
+// Each count of handles that stay is at the edge of a width.
+func TestValuesLastOn32Bits(t *testing.T) {
+	if is64 == 1 {
+		t.Skip("values are plentiful")
+	}
+	const n, unfinished = 4 << 20, 2 << (maxLeaseBits % 32)
+	for _, stay := range []int{1000, 1025, 1800} {
+		before := valuesUsed()
+		patterns[1].run(new(Table[int]), stay, n)
+		if used := valuesUsed() - before; used > 2*n+unfinished {
+			t.Errorf("beside %d that stay, %d handles used up %d values", stay, n, used)
+		}
 	}
 }
 
@@ -127,10 +146,10 @@ func TestRefusesAtTheEndOfTheSpace(t *testing.T) {
 	out, code := testutil.InChild(t, func() {
 		const left = 1 << 12
 		space.opened = regions - 2
-		space.rest[pageBits].size = 0
+		rest := &space.rest[pageBits+oddBits]
+		rest.size = 0
 		newLease(pageBits, pageBits)
-		rest := &space.rest[pageBits]
-		rest.base, rest.size = rest.base+rest.size-(left-pageSlots), left-pageSlots
+		rest.base, rest.size = rest.base+rest.size-(left-pageSlots)<<oddBits, (left-pageSlots)<<oddBits
 
 		var table Table[int]
 		v := new(int)
@@ -162,7 +181,7 @@ func TestRefusesAtTheEndOfTheSpace(t *testing.T) {
 }
 
 func TestRefusesTooWideATable(t *testing.T) {
-	if got := testutil.Recovered(func() { newLease(regionBits+1, regionBits+1) }); got != exhausted {
+	if got := testutil.Recovered(func() { newLease(maxWidth+1, maxWidth+1) }); got != exhausted {
 		t.Errorf("panicked with %v", got)
 	}
 }

@@ -103,7 +103,7 @@ func (t *table[V]) addSlow(c *cache, v V) Handle {
 func (t *table[V]) remove(h Handle) (none V, ok bool) {
 	c := t.caches.of(rt.Pin()) // First, so that little must be saved across the call.
 	mask := h.mask()
-	i := uintptr(h &^ mask)
+	i := uintptr(h&^mask) >> oddBits
 	if i >= t.dir.len() || h == 0 {
 		unpin(c)
 		return none, false

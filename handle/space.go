@@ -8,7 +8,11 @@ import (
 
 // This file shares out the handle values, each at most once.
 //
-//	| region: 8 bits | serial number | slot index: as wide as the region says |
+//	| region: 8 bits | serial number | slot index: as wide as the region says | 1 |
+//
+// The last bit is there only with 64 bits. No handle then survives a narrower type:
+// a double rounds it to an even number, and a shorter integer cuts off its region.
+// So such a mistake shows at the first look-up, and finds no other handle's value.
 //
 // A table of up to 2^w slots leases a run of values from a region of width w.
 // A lease of n<<w values lets each slot be used n times. Nothing is given back,
@@ -21,10 +25,13 @@ import (
 const (
 	is64 = bits.UintSize / 64 // 1 or 0
 
+	// Handles lie 1<<oddBits apart, and end in that many ones.
+	oddBits = is64
+
 	regions    = 256
 	regionBits = 24 + 29*is64
 	regionSize = 1 << regionBits
-	maxSlots   = regionSize
+	maxWidth   = regionBits - oddBits
 
 	// maxLeaseBits bounds what a table that is dropped leaves unused.
 	maxLeaseBits = 20 + 20*is64
@@ -37,9 +44,9 @@ const (
 const exhausted = "handle: ran out of handle space"
 
 var space struct {
-	// serialMask has, for each region, the bits that are not the slot index. It
+	// serialMask has, for each region, the bits that are above the slot index. It
 	// is set once, before the region is used. Until then it is zero, so a value
-	// there has an index of at least maxSlots. Region 0 is never used: its values
+	// there has an index beyond any table. Region 0 is never used: its values
 	// may name slots, but none except 0 is ever a key.
 	serialMask [regions]uintptr // atomic
 
@@ -48,13 +55,13 @@ var space struct {
 	rest   [regionBits + 1]struct{ base, size Handle } // by width: what its open region has left
 }
 
-// mask returns the bits of h that are not its slot index.
+// mask returns the bits of h above its slot index.
 func (h Handle) mask() Handle {
 	return Handle(atomic.LoadUintptr(&space.serialMask[uint8(h>>regionBits)]))
 }
 
 // index returns the number of the only slot in which h can be live.
-func (h Handle) index() uintptr { return uintptr(h &^ h.mask()) }
+func (h Handle) index() uintptr { return uintptr(h&^h.mask()) >> oddBits }
 
 // A lease is a run of handle values that one table owns. It is one word, so
 // that it can be read without a lock: base<<3 | log2(size). The two fit because
@@ -62,14 +69,14 @@ func (h Handle) index() uintptr { return uintptr(h &^ h.mask()) }
 type lease uint64
 
 func (l lease) base() Handle  { return Handle(l >> 3 &^ 7) }
-func (l lease) sizeBits() int { return int(l & 63) }
+func (l lease) sizeBits() int { return int(l&63) - oddBits }
 func (l lease) size() Handle  { return 1 << (l & 63) }
 
 // width returns the number of index bits in the lease's handles.
-func (l lease) width() int { return bits.TrailingZeros(uint(l.base().mask())) }
+func (l lease) width() int { return bits.TrailingZeros(uint(l.base().mask())) - oddBits }
 
 // first returns the lease's first handle for the slot that h names.
-func (l lease) first(h Handle) Handle { return l.base() + Handle(h.index()) }
+func (l lease) first(h Handle) Handle { return l.base() + h&^h.mask() }
 
 // after returns the handle to follow h in its slot, or 0 if the slot has spent
 // its share of l. The lease must be the one that h came from, or a later one.
@@ -85,12 +92,13 @@ func (l lease) after(h, mask Handle) Handle {
 	return base + h&^mask
 }
 
-// newLease takes 2^sizeBits values with indexes of the given width, which must
+// newLease takes 2^sizeBits handles with indexes of the given width, which must
 // be at most sizeBits. It panics if there are none.
 func newLease(width, sizeBits int) lease {
-	if sizeBits > regionBits {
+	if sizeBits > maxWidth {
 		panic(exhausted)
 	}
+	width, sizeBits = width+oddBits, sizeBits+oddBits
 	space.mu.Lock()
 	defer space.mu.Unlock()
 	rest, size := &space.rest[width], Handle(1)<<sizeBits

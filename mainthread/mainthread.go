@@ -32,8 +32,12 @@ import (
 var core = thread.NewMain(keepPanics)
 
 // Init runs main on a new goroutine and serves calls on the main thread. It
-// returns when main has ended and every post has run; posts may go on posting
-// for one second more. Calls made before Init wait for it.
+// returns when main has ended and every post has run, with the posts that those
+// make. Calls made before Init wait for it.
+//
+// A chain of posts that goes on for over a second and over 64 steps after main
+// has ended is taken for endless. [Go] then panics, and unless that is recovered
+// or handled by OnPanic, so does Init once the other posts have run.
 //
 // Init panics unless it is called on the main goroutine, or while the main thread
 // is being served, as by another Init. It then leaves the thread as it found it.
@@ -50,19 +54,27 @@ func InitConfig(config treadle.Config, main func()) error {
 	if main == nil {
 		panic(fmt.Errorf("mainthread: Init: %w", treadle.ErrNilFunc))
 	}
-	return core.Init(thread.Config(config), main)
+	if err := core.Init(thread.Config(config), main); err != nil {
+		return err
+	}
+	return takeLost()
 }
 
-// Serve serves calls until ctx ends, and returns ctx.Err(). Under an [Init] it also
-// returns, with nil, when that is over. Later calls wait until the thread is served
-// again. Serve panics if the caller is not on the main thread.
+// Serve serves calls until ctx ends, and returns ctx.Err(). What was posted before
+// then still runs, as for [treadle.Thread.Loop]. Under an [Init] it also returns, with
+// nil, when that is over. Later calls wait until the thread is served again. Serve
+// panics if the caller is not on the main thread.
 func Serve(ctx context.Context) error { return core.Serve(ctx) }
 
 // Attach gives the main thread a Config, in a program that serves the thread
 // itself. It runs the Config's Init. detach closes the thread, and runs the calls
 // that are queued and then Exit. Both panic if the caller is not on the main thread.
 func Attach(config treadle.Config) (detach func(), err error) {
-	return core.Attach(thread.Config(config))
+	end, err := core.Attach(thread.Config(config))
+	if err != nil {
+		return nil, err
+	}
+	return func() { end(); must(takeLost()) }, nil
 }
 
 // Call runs f on the main thread and waits for it to return.
@@ -88,7 +100,8 @@ func CallV[T any](f func() T) T {
 }
 
 // Go queues f to run on the main thread and returns. If f panics, the panic is
-// printed to standard error and kept for [Error].
+// printed to standard error and kept for [Error]. If [Init] is over, f runs only
+// under another Init, and Go says so once on standard error.
 func Go(f func()) {
 	for {
 		err := core.Go(f)
@@ -123,7 +136,7 @@ func must(err error) {
 	switch {
 	case err == nil:
 	case errors.Is(err, treadle.ErrClosed):
-		panic(fmt.Errorf("mainthread: call after Init's function has returned: %w", err))
+		panic(fmt.Errorf("%w: %w", errTooLate, err))
 	case errors.Is(err, treadle.ErrDeadlock) && !core.Serving():
 		panic(fmt.Errorf("mainthread: the main goroutine waits for a call before it has called Init: %w", err))
 	default:

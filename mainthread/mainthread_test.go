@@ -79,6 +79,8 @@ func inBackground(f func()) context.Context {
 	return ctx
 }
 
+func endless() { time.Sleep(time.Millisecond); Go(endless) }
+
 // programs are whole main functions, and what they must print, in order.
 var programs = map[string]struct {
 	main func()
@@ -120,12 +122,74 @@ var programs = map[string]struct {
 		say(n)()
 	}, []string{"1000; "}},
 
-	"endless posts do not keep Init": {func() {
-		var again func()
-		again = func() { time.Sleep(time.Millisecond); Go(again) }
-		Init(func() { Go(again) })
+	"a slow post's follow-up runs": {func() {
+		Init(func() { Go(func() { Go(func() { time.Sleep(1100 * time.Millisecond); Go(say("committed")) }) }) })
+	}, []string{"committed; "}},
+
+	"endless posts make Init fail": {func() {
+		say(InitConfig(treadle.Config{Exit: say("exit")}, func() { Go(endless) }))()
 		say(errors.Is(Error(), treadle.ErrClosed))()
-	}, []string{"has returned", "true; "}},
+		Init(func() { Call(say("again")) })
+	}, []string{"has returned", "exit; ", "has not run", "true; again; "}},
+
+	"a post from Exit makes detach fail": {func() {
+		detach, _ := Attach(treadle.Config{Exit: func() { Go(say("wrong")) }})
+		sayPanic(detach)
+	}, []string{"has not run"}},
+
+	"posts run before Loop returns": {func() {
+		event := make(chan struct{}, 100)
+		for _, endedFirst := range []bool{false, true} {
+			n := 0
+			ctx := inBackground(func() {
+				for range 20 {
+					Go(func() { time.Sleep(time.Millisecond); Go(func() { _ = Thread().TryGo(func() { n++ }) }) })
+				}
+			})
+			if endedFirst {
+				<-ctx.Done()
+			}
+			say(Thread().Loop(ctx, func() { <-event }, func() { event <- struct{}{} }))()
+			say(n)()
+		}
+	}, []string{"context canceled; 20; context canceled; 20; "}},
+
+	"posts run before Serve returns, past a Goexit": {func() {
+		ctx, stop := context.WithCancel(context.Background())
+		Go(func() { stop(); time.Sleep(2 * time.Millisecond) })
+		Go(func() { Go(say("follow-up")); runtime.Goexit() })
+		Go(say("post"))
+		say(Serve(ctx))()
+	}, []string{"post; follow-up; context canceled; "}},
+
+	"other goroutines do not keep Serve": {func() {
+		var again func()
+		again = func() { <-inBackground(func() { Go(again) }).Done() }
+		Go(again)
+		say(Serve(inBackground(nothing)))()
+	}, []string{"context canceled; "}},
+
+	"endless posts do not keep Serve, and are reported": {func() {
+		Go(endless)
+		say(errors.Is(Serve(inBackground(nothing)), context.Canceled))()
+	}, []string{"the last has not run", "true; "}},
+
+	"a late post is reported at once": {func() {
+		Init(nothing)
+		<-inBackground(func() { Go(say("wrong")) }).Done()
+	}, []string{"posted after Init's function returned"}},
+
+	"a loop that outlasts Init's function is not silent": {func() {
+		warned := warnings()
+		Init(func() {
+			Go(func() {
+				for len(warned) == 0 {
+					Thread().Poll()
+					time.Sleep(time.Millisecond)
+				}
+			})
+		})
+	}, []string{"once Closed reports true"}},
 
 	"Init runs again, and calls between fail": {func() {
 		for i := range 2 {
@@ -191,12 +255,17 @@ var programs = map[string]struct {
 			Thread().PollFor(time.Hour)
 		}
 		sayLocked()
-	}, []string{"true; true; true; "}},
+		for range 2 * thread.LockReserve {
+			CallV(func() bool { runtime.UnlockOSThread(); return true })
+		}
+		sayLocked()
+	}, []string{"true; true; true; true; "}},
 
 	"goroutines left behind wait for the next Init": {func() {
 		warned := warnings()
 		Init(nothing)
 		<-inBackground(func() { Go(say("post")) }).Done()
+		<-warned
 		late := inBackground(func() { Call(say("call")); say(CallV(func() int { return 7 }))() })
 		say(strings.Contains(<-warned, "after Init's function returned"))()
 		Init(func() { <-late.Done() })

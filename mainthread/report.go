@@ -1,7 +1,9 @@
 package mainthread
 
 import (
+	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/treadle/treadle/internal/thread"
 )
@@ -10,6 +12,23 @@ import (
 const maxErrors = 64
 
 var panics = make(chan error, maxErrors)
+
+var (
+	errTooLate = errors.New("mainthread: call after Init's function has returned")
+	errLost    = errors.New("a function that was posted as the main thread closed has not run: " +
+		"end a chain of posts once mainthread.Thread().Closed(), and do not post from Exit")
+)
+
+// lost is set when errTooLate has ended a post, and nothing of the program's saw it.
+var lost atomic.Bool
+
+// takeLost keeps a program that has lost a post from ending with success.
+func takeLost() error {
+	if core.IsCurrent() && !core.Serving() && lost.Swap(false) {
+		return errLost
+	}
+	return nil
+}
 
 // Error returns the oldest panic in a posted function that it has not returned
 // before, or nil. If the panic's value is an error, the result wraps it. The
@@ -36,6 +55,7 @@ func keepPanics(handle func(value any, stack []byte)) func(any, []byte) {
 		if handle != nil {
 			handle(value, stack)
 		} else {
+			lost.CompareAndSwap(false, errors.Is(err, errTooLate))
 			thread.Warn("mainthread: panic in a posted function: %v\n%s", err, stack)
 		}
 	}

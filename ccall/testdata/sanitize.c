@@ -132,7 +132,7 @@ static void test_pool(void) {
 		// A watched job outlives Close.
 		int last = 0;
 		treadle_pool_submit(p, (uintptr_t)job, (uintptr_t)&last, true);
-		assert(treadle_pool_close(p) == 0);
+		treadle_pool_close(p);
 		assert(treadle_pool_watch(p, INT64_C(30000000000)).err == 7 && last == 1);
 		for (int n; (n = collect(p, notifier)) >= 0;)
 			pending -= n;

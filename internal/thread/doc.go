@@ -6,7 +6,8 @@
 // runs it and marks it done (serve.go, or poll.go in an event loop). policy.go
 // says how each side waits: by parking, spinning (spin.go) or gathering
 // (gather.go). A thread that parks on another looks for a cycle first
-// (deadlock.go). Pools are in pool.go, worker.go and dispatch.go.
+// (deadlock.go). Pools are in pool.go, worker.go and dispatch.go. What the
+// main thread still runs as it ends is in grace.go.
 //
 // Of the OS it needs only a thread's id, a test for the main thread, and a way
 // to see a thread exit; see internal/sys.

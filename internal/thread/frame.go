@@ -54,7 +54,10 @@ func Call[A, R any](ctx context.Context, t *Thread, f func(A) R, arg A) (result 
 		return result, err
 	}
 	if t.nested() {
-		return f(arg), nil
+		t.beginInline()
+		result = f(arg)
+		t.endInline()
+		return result, nil
 	}
 	c := t.calls.get()
 	fr := frameOf[callFrame[A, R]](c)
@@ -79,7 +82,10 @@ func Value[R any](t *Thread, f func() R) (result R, err error) {
 	case f == nil:
 		return result, ErrNilFunc
 	case t.nested():
-		return f(), nil
+		t.beginInline()
+		result = f()
+		t.endInline()
+		return result, nil
 	}
 	c := t.calls.get()
 	fr := frameOf[valueFrame[R]](c)

@@ -7,10 +7,10 @@ package thread
 // threaten it in two ways:
 //
 //	threat             defence
-//	a stray unlock     The goroutine holds LockReserve locks. After each entry
-//	                   it tops the count up to minLocks, and now and then to the
-//	                   whole reserve. If it has moved all the same, checkThread
-//	                   sees that before the next entry begins.
+//	a stray unlock     The goroutine holds LockReserve locks. For each entry
+//	                   and inline call it tops the count up to minLocks, and now and
+//	                   then to the whole reserve. If it has moved all the same, the
+//	                   call's caller panics, and no other call begins.
 //	runtime.Goexit     A locked goroutine that ends takes its thread along. So
 //	                   calls run in a coroutine, which only borrows the thread.
 //

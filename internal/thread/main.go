@@ -6,17 +6,10 @@ import (
 	"reflect"
 	"runtime"
 	"sync/atomic"
-	"time"
 
 	"github.com/treadle/treadle/internal/placement/chanstat"
-	"github.com/treadle/treadle/internal/rt"
 	"github.com/treadle/treadle/internal/sys"
 )
-
-// Grace is how long posts on the main thread may go on posting after main has
-// returned. A chain of posts can finish, and an endless one cannot keep the
-// program alive.
-const Grace = time.Second
 
 var (
 	errConfigured = errors.New("treadle: the main thread already has a Config, from mainthread.InitConfig or Attach")
@@ -37,8 +30,11 @@ type panicHandler = func(value any, stack []byte)
 // the thread is next served.
 type mainState struct {
 	configured atomic.Bool
-	foreign    atomic.Bool  // Go did not start on the process's first thread
-	graceEnds  atomic.Int64 // until when the thread may post to its closed queue
+	foreign    atomic.Bool // Go did not start on the process's first thread
+
+	// Written by the thread alone; see grace.go.
+	grace grace
+	last  lastRound
 
 	// wrapOnPanic gives package mainthread's handler for a Config's, which may be nil.
 	wrapOnPanic func(panicHandler) panicHandler
@@ -139,7 +135,7 @@ func (t *Thread) Init(config Config, main func()) error {
 	c := t.calls.get()
 	c.fn = func() {
 		if c.err = t.setUp(config); c.err == nil {
-			goThen(main, t.closeMain)
+			goThen(main, t.shut)
 		}
 	}
 	t.serve(c)
@@ -185,11 +181,6 @@ func goThen(main, ended func()) {
 	}()
 }
 
-func (t *Thread) closeMain() {
-	t.graceEnds.Store(rt.Nanotime() + int64(Grace))
-	t.shut()
-}
-
 // Attach applies config to the main thread, which the caller goes on to serve.
 func (t *Thread) Attach(config Config) (detach func(), err error) {
 	t.mustBeMain("Attach")
@@ -220,7 +211,7 @@ func (t *Thread) Attach(config Config) (detach func(), err error) {
 		}
 		attached = false
 		defer t.unconfigure()
-		t.closeMain()
+		t.shut()
 		t.serve(nil)
 	}, nil
 }
@@ -246,13 +237,4 @@ func (t *Thread) Serve(ctx context.Context) (err error) {
 		})
 	}
 	return err
-}
-
-// selfPostBlockers returns the queue flags that turn away a post from the
-// thread itself.
-func (t *Thread) selfPostBlockers() uint32 {
-	if t.main && t.draining && rt.Nanotime() < t.graceEnds.Load() {
-		return 0
-	}
-	return shut
 }

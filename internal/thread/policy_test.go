@@ -87,6 +87,20 @@ func TestPriceOfARound(t *testing.T) {
 	}
 }
 
+func TestSlowCallsMakeShortTurns(t *testing.T) {
+	for _, ns := range []int64{0, 3_000, 7_000, 1e9} {
+		var tu turn
+		calls := int64(0)
+		for ; tu.calls < turnCalls; calls++ {
+			tu.spun(ns)
+			tu.calls++
+		}
+		if ns == 0 && calls != turnCalls || (calls-1)*ns > turnCalls*callTime {
+			t.Errorf("%d calls of %d ns pass between looks at the clock", calls, ns)
+		}
+	}
+}
+
 // traffic is a simulated stream of wake-ups, gap apart.
 type traffic struct {
 	callers      uintptr

@@ -29,6 +29,7 @@ const unlimited = math.MaxInt64
 func (t *Thread) Poll() {
 	t.mustServe("Poll")
 	t.poll(t.queue.end()-t.queue.head.Load(), unlimited, nil)
+	t.hintIfClosed()
 }
 
 // PollFor runs entries until none is left or budget has passed, and reports
@@ -36,7 +37,18 @@ func (t *Thread) Poll() {
 func (t *Thread) PollFor(budget time.Duration) (more bool) {
 	t.mustServe("PollFor")
 	t.poll(unlimited, min(budget, unlimited-1), (*Thread).linger)
+	t.hintIfClosed()
 	return t.queue.ready()
+}
+
+// hintIfClosed says why a closed thread does not end, if the loop that has just polled
+// does not return. Only the program can end that loop.
+func (t *Thread) hintIfClosed() {
+	if t.queue.closed() && t.draining && t.closedHint == nil && t.queue.drained() {
+		t.closedHint = time.AfterFunc(WarnAfter, func() {
+			Warn("treadle: %s is closed, and has waited %v for a call that polls to return: leave the event loop once Closed reports true\n", t.describe(), WarnAfter)
+		})
+	}
 }
 
 func (t *Thread) mustServe(method string) {
@@ -126,8 +138,8 @@ type eventLoop struct {
 // Loop serves calls between waits, until ctx ends or the queue is closed and empty.
 func (t *Thread) Loop(ctx context.Context, wait, wake func()) error {
 	t.mustServe("Loop")
-	if err := precheck(ctx, wait == nil || wake == nil); err != nil {
-		return err
+	if wait == nil || wake == nil || ctx == nil {
+		return precheck(ctx, wait == nil || wake == nil)
 	}
 	l, outer := &eventLoop{ctx: ctx, wake: wake}, t.innermostLoop
 	t.polls++
@@ -135,10 +147,10 @@ func (t *Thread) Loop(ctx context.Context, wait, wake func()) error {
 	defer func() { t.polls--; t.setLoop(outer) }()
 	defer context.AfterFunc(ctx, t.waker.loop.fire)()
 
-	for {
+	for ctx.Err() == nil {
 		t.poll(loopEntries, loopSlice, (*Thread).lingerOrYield)
 		if l.ended(t) {
-			return ctx.Err()
+			break
 		}
 		l.waiting = true
 		t.expectLoop(l)
@@ -146,6 +158,7 @@ func (t *Thread) Loop(ctx context.Context, wait, wake func()) error {
 		l.waiting = false
 		t.waker.loop.disarm()
 	}
+	return t.endLoop(ctx.Err())
 }
 
 func (l *eventLoop) ended(t *Thread) bool { return l.ctx.Err() != nil || t.queue.drained() }

@@ -72,7 +72,10 @@ func poolCall[S, A, R any](ctx context.Context, p *Pool[S], to route[S], f func(
 		return result, err
 	}
 	if w := p.workerOf(current()); to.isInline(w) {
-		return f(w.state, arg), nil
+		w.thread.beginInline()
+		result = f(w.state, arg)
+		w.thread.endInline()
+		return result, nil
 	}
 	c := p.calls.get()
 	fr := frameOf[poolFrame[S, A, R]](c)

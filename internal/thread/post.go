@@ -10,24 +10,31 @@ var ErrFull = errors.New("treadle: the thread's backlog of posts is full")
 
 // Go queues f without waiting for it to run.
 func (t *Thread) Go(f func()) error {
-	switch {
-	case f == nil:
-		return ErrNilFunc
-	case t.tracing.Load():
-		return t.tracePost(f, t.post)
+	if f == nil || t.tracing.Load() || t.ending.Load() {
+		return t.postSlow(f, t.post)
 	}
 	return t.post(f)
 }
 
 // TryGo is Go, but returns ErrFull where that would wait.
 func (t *Thread) TryGo(f func()) error {
+	if f == nil || t.tracing.Load() || t.ending.Load() {
+		return t.postSlow(f, t.tryPost)
+	}
+	return t.tryPost(f)
+}
+
+func (t *Thread) postSlow(f func(), post func(func()) error) error {
+	if t.ending.Load() && t.IsCurrent() {
+		post = t.postInLastRound
+	}
 	switch {
 	case f == nil:
 		return ErrNilFunc
 	case t.tracing.Load():
-		return t.tracePost(f, t.tryPost)
+		return t.tracePost(f, post)
 	}
-	return t.tryPost(f)
+	return post(f)
 }
 
 func (t *Thread) post(f func()) error {

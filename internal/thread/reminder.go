@@ -16,12 +16,18 @@ const (
 	lastReminder  = 512 * time.Millisecond
 )
 
+// repeatAfter is when a wake is repeated that has brought no Poll, although nothing else
+// has happened. Shorter, and a long call collects more wakes in the toolkit's queue;
+// longer, and a call that uses up a wake and then waits keeps the others for longer.
+const repeatAfter = time.Second
+
 // A reminder arms the hook again once the thread has stayed in the program's code
-// for a whole interval. It has two reasons to; see waker.go.
+// for a whole interval. It has three reasons to; see waker.go.
 //
 //	reason      set by                fires the hook too, if
 //	due         the thread            a call waits
 //	unanswered  whoever calls it      a call waits that was sent after that
+//	repeating   the reminder          a call waits
 //
 // It keeps time on a goroutine of its own, since a sender may be in a synctest
 // bubble. That sleeps while there is no reason.
@@ -32,6 +38,7 @@ type reminder struct {
 
 	mu              sync.Mutex
 	due, unanswered bool
+	repeating       bool   // and then the interval being timed is repeatAfter
 	position        uint64 // the queue's, when the hook was last called
 	running         bool   // an interval is being timed
 	renewed         bool   // a reason has come since it began
@@ -69,13 +76,13 @@ func (r *reminder) cancel() {
 	if r.running && r.interval > firstReminder {
 		r.restart()
 	}
-	r.due, r.unanswered, r.interval = false, false, firstReminder
+	r.due, r.unanswered, r.repeating, r.interval = false, false, false, firstReminder
 }
 
 // schedule sees that a whole interval is timed from now. The caller holds mu.
 func (r *reminder) schedule() {
-	if r.renewed = r.running; !r.running {
-		r.running = true
+	if r.renewed = r.running && !r.repeating; !r.renewed {
+		r.running, r.repeating = true, false
 		r.restart()
 	}
 }
@@ -96,7 +103,11 @@ func (r *reminder) run() {
 		select {
 		case <-r.start:
 			r.mu.Lock()
-			timer.Reset(r.interval)
+			if r.repeating {
+				timer.Reset(repeatAfter)
+			} else {
+				timer.Reset(r.interval)
+			}
 			r.mu.Unlock()
 		case <-timer.C:
 			r.expire()
@@ -109,7 +120,8 @@ func (r *reminder) run() {
 func (r *reminder) expire() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.running = false
+	r.due = r.due || r.repeating
+	r.running, r.repeating = false, false
 	if !r.due && !r.unanswered || r.idle.Load() {
 		return
 	}
@@ -119,8 +131,13 @@ func (r *reminder) expire() {
 	}
 	t := r.thread
 	t.waker.armHook()
-	if (r.due || r.position != t.queue.position()) && t.queue.ready() {
+	switch {
+	case !t.queue.ready():
+	case r.due || r.position != t.queue.position():
 		go t.waker.hook.fire() // It takes mu, and may end its goroutine.
+	default:
+		r.running, r.repeating = true, true
+		r.restart()
 	}
 	r.due, r.unanswered, r.interval = false, false, min(2*r.interval, lastReminder)
 }

@@ -7,7 +7,10 @@ import (
 	"github.com/treadle/treadle/internal/rt"
 )
 
-var errLost = fmt.Errorf("%w: calls have undone its %d locks with runtime.UnlockOSThread", ErrClosed, LockReserve)
+var (
+	errMoved = fmt.Errorf("treadle: the call has left its OS thread, because calls have undone its %d locks with runtime.UnlockOSThread", LockReserve)
+	errLost  = fmt.Errorf("%w: calls have undone its %d locks with runtime.UnlockOSThread", ErrClosed, LockReserve)
+)
 
 // serve runs the call setup, if not nil, and if the thread has then started, the
 // queue until it is closed and empty. The caller is locked to the thread. Except
@@ -49,7 +52,11 @@ func (t *Thread) inCoroutine(f func()) {
 	}
 	t.coroutines++
 	defer func() { t.coroutines--; t.watchdog.Load().noteServer() }()
-	survivingGoexit(func() { t.watchdog.Load().noteServer(); f() })
+	survivingGoexit(func() {
+		defer t.server.Store(t.server.Swap(rt.G()))
+		t.watchdog.Load().noteServer()
+		f()
+	})
 }
 
 // drain runs entries as they come, until the queue is closed and empty.
@@ -70,7 +77,10 @@ func (t *Thread) drain() {
 		}
 		t.idle()
 	}
-	t.draining = false
+	if t.draining = false; t.closedHint != nil {
+		t.closedHint.Stop()
+		t.closedHint = nil
+	}
 }
 
 // run runs one entry and delivers its outcome.
@@ -116,7 +126,9 @@ func (t *Thread) runPost(f func()) (settled bool) {
 func (t *Thread) invoke(f func(), c *call) {
 	var outcome *fault
 	defer func() { t.complete(c, outcome) }()
-	t.try(f, &outcome)
+	if t.try(f, &outcome); outcome == nil && !t.IsCurrent() {
+		outcome = &fault{errMoved, debug.Stack()}
+	}
 }
 
 func (t *Thread) complete(c *call, outcome *fault) {
@@ -133,6 +145,24 @@ func (t *Thread) complete(c *call, outcome *fault) {
 func (t *Thread) checkThread() {
 	if !t.IsCurrent() {
 		t.abandon()
+	}
+}
+
+// beginInline and endInline surround a call that runs inline. A frame loop may make
+// any number of those within one entry, and each may undo a lock as an entry may.
+func (t *Thread) beginInline() { t.locks.topUp() }
+
+func (t *Thread) endInline() {
+	if !t.IsCurrent() {
+		panic(errMoved)
+	}
+}
+
+// refuseIfMoved keeps a serving goroutine that has left its thread, and so no longer
+// runs its own calls inline, from waiting for itself.
+func (t *Thread) refuseIfMoved(c *call) {
+	if g := t.server.Load(); g != 0 && g == rt.G() && !t.IsCurrent() {
+		c.refuseWith(nil, &fault{errMoved, debug.Stack()})
 	}
 }
 

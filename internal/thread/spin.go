@@ -58,6 +58,10 @@ const (
 
 	// turnCalls is how many calls pass between looks at the clock for that.
 	turnCalls = 16
+
+	// callTime is how much spinning counts as one more call there. If it were longer,
+	// slow calls would make long turns. If shorter, quick ones would park more often.
+	callTime = 1_000
 )
 
 // Pauses, in units of rt.Pause.
@@ -215,6 +219,7 @@ func (s *spinner) forResult(c *call) bool {
 	ns, won := s.spin(limit, func() bool { return c.is(finished) })
 	if ns > 0 {
 		s.callersSpun.Add(ns)
+		c.turn.spun(ns)
 	}
 	return won
 }
@@ -244,6 +249,10 @@ type turn struct {
 	caller uintptr
 	ends   int64
 }
+
+// spun brings the next look nearer after a slow call. Calls are slow, whatever they
+// do, while the kernel has the thread and its caller on one CPU.
+func (t *turn) spun(ns int64) { t.calls = uint8(min(int64(t.calls)+ns/callTime, turnCalls)) }
 
 // checkTurn comes before a call is queued. It looks at the load from time to
 // time, and decides whether the caller has to let others run.

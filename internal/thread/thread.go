@@ -56,7 +56,9 @@ type Thread struct {
 	// Read by every caller, and seldom written.
 	id       atomic.Uint64 // the OS thread's self, or 0
 	serving  atomic.Bool
-	tracing  atomic.Bool // senders wrap their calls; see trace.go
+	tracing  atomic.Bool    // senders wrap their calls; see trace.go
+	ending   atomic.Bool    // the main thread's Loop is in its last round; see grace.go
+	server   atomic.Uintptr // the goroutine that serves it, or 0 if that is not known
 	watchdog atomic.Pointer[watchdog]
 	itself   [1]*waiter // what servers returns, kept so that it need not allocate
 	main     bool
@@ -78,8 +80,9 @@ type Thread struct {
 	coroutines    int   // calls of inCoroutine in progress
 	polledUntil   int64 // when the last poll with a budget ran its last entry
 	innermostLoop *eventLoop
-	reminder      *reminder // nil unless Config.Wake is installed
-	relayed       []byte    // the stack of the fault last raised on this thread
+	reminder      *reminder   // nil unless Config.Wake is installed
+	closedHint    *time.Timer // see hintIfClosed
+	relayed       []byte      // the stack of the fault last raised on this thread
 
 	waiter waiter
 
@@ -215,6 +218,7 @@ func (t *Thread) setUp(config Config) (err error) {
 			return fmt.Errorf("treadle: pinning the thread: %w", err)
 		}
 	}
+	t.startTracing()
 	if config.Init != nil {
 		if err := config.Init(); err != nil {
 			return err
@@ -222,7 +226,6 @@ func (t *Thread) setUp(config Config) (err error) {
 	}
 	t.started = true
 	t.setHook(config.Wake)
-	t.startTracing()
 	return nil
 }
 
@@ -273,6 +276,7 @@ func (t *Thread) awaitEnd() error {
 
 func (t *Thread) shut() {
 	t.queue.close()
+	t.watchdog.Load().rouse()
 	// The hook fires even if it has since the last Poll, since a loop may have
 	// looked at Closed after that wake.
 	t.waker.hook.disarm()

@@ -36,7 +36,7 @@ func (t *Thread) trace(f func()) *tracedCall {
 	return s
 }
 
-// traceCall wraps c's function. The caller calls forget when c has finished.
+// traceCall wraps c's function. The caller calls ended when c has finished.
 func (t *Thread) traceCall(c *call) *tracedCall {
 	s := t.trace(c.fn)
 	c.fn = s.run
@@ -56,8 +56,17 @@ func (t *Thread) tracePost(f func(), post func(func()) error) error {
 // forget records that the call no longer waits.
 func (s *tracedCall) forget() { s.watchdog.remove(s) }
 
+// ended is forget for a call that is waited for, whose caller may have given up.
+func (s *tracedCall) ended(c *call) {
+	if s.forget(); s.watchdog != nil && c.is(refused) {
+		s.watchdog.gaveUp.Store(s)
+	}
+}
+
 func (s *tracedCall) run() {
-	s.forget()
+	if s.forget(); s.watchdog != nil {
+		defer s.watchdog.running.Store(s.watchdog.running.Swap(s))
+	}
 	runWithLabels(s.labels, s.f)
 }
 

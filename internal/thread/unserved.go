@@ -16,6 +16,9 @@ var (
 	warnUnserved = sync.OnceFunc(func() {
 		Warn("mainthread: a call has waited %v for Init: call mainthread.Init from func main or TestMain, or keep serving the main thread yourself\n", WarnAfter)
 	})
+	warnLatePost = sync.OnceFunc(func() {
+		Warn("mainthread: a function was posted after Init's function returned, and runs only if Init is called again\n")
+	})
 	warnLate = sync.OnceFunc(func() {
 		Warn("mainthread: a call made after Init's function returned has waited %v, and runs only if Init is called again\n", WarnAfter)
 	})
@@ -44,7 +47,7 @@ func (t *Thread) warnIfUnserved() {
 func (t *Thread) reopen() {
 	t.endMu.Lock()
 	defer t.endMu.Unlock()
-	t.graceEnds.Store(0)
+	t.grace = grace{}
 	// The posts go first, so that their senders' later calls cannot overtake them.
 	for _, f := range t.latePosts {
 		t.queue.pushSlow(entry{post: f}, 0)
@@ -60,17 +63,18 @@ func (t *Thread) reopen() {
 }
 
 // PostLate keeps f for when the main thread's queue opens again. It reports false
-// if the queue is open, or QueueLimit posts are kept already.
-func (t *Thread) PostLate(f func()) bool {
+// if the queue is open, or QueueLimit posts are kept already. The program may be
+// about to end, so the warning cannot wait.
+func (t *Thread) PostLate(f func()) (kept bool) {
 	t.endMu.Lock()
-	defer t.endMu.Unlock()
-	if !t.Closed() || len(t.latePosts) == QueueLimit {
-		return false
+	if kept = t.Closed() && len(t.latePosts) < QueueLimit; kept {
+		t.latePosts = append(t.latePosts, f)
 	}
-	if t.latePosts = append(t.latePosts, f); len(t.latePosts) == 1 {
-		t.warnIfStillClosed()
+	t.endMu.Unlock()
+	if kept {
+		warnLatePost()
 	}
-	return true
+	return kept
 }
 
 // AwaitReopen waits until the main thread's queue is open. It waits as a call
@@ -84,15 +88,7 @@ func (t *Thread) AwaitReopen() error {
 	c := t.calls.get()
 	t.lateCallers = append(t.lateCallers, c)
 	t.endMu.Unlock()
-	defer t.warnIfStillClosed().Stop()
+	defer time.AfterFunc(WarnAfter, warnLate).Stop()
 	c.wait()
 	return t.calls.settle(c)
-}
-
-func (t *Thread) warnIfStillClosed() *time.Timer {
-	return time.AfterFunc(WarnAfter, func() {
-		if t.Closed() {
-			warnLate()
-		}
-	})
 }

@@ -24,7 +24,9 @@ func (t *Thread) Do(ctx context.Context, f func()) error {
 		return err
 	}
 	if t.nested() {
+		t.beginInline()
 		f()
+		t.endInline()
 		return nil
 	}
 	c := t.calls.get()
@@ -36,7 +38,7 @@ func (t *Thread) Do(ctx context.Context, f func()) error {
 // submit queues c and returns when its outcome is known.
 func (t *Thread) submit(ctx context.Context, c *call) {
 	if t.tracing.Load() {
-		defer t.traceCall(c).forget()
+		defer t.traceCall(c).ended(c)
 	}
 	t.spin.checkTurn(&c.turn)
 	if !t.queue.push(entry{call: c}) {
@@ -44,6 +46,7 @@ func (t *Thread) submit(ctx context.Context, c *call) {
 	} else if !t.notify() && t.spin.forResult(c) {
 		return
 	}
+	t.refuseIfMoved(c)
 	c.park(ctx)
 }
 

@@ -31,7 +31,8 @@ package thread
 //
 // The reminder arms the hook, and fires it if calls wait, unless the thread comes
 // back first, as it nearly always does. It also follows each wake that no Poll has
-// answered, since Wake may have done nothing while the toolkit was starting.
+// answered, since Wake may have done nothing while the toolkit was starting, or
+// the running call may have used it up and begun to wait.
 
 import (
 	"runtime/debug"

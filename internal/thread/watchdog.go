@@ -2,7 +2,9 @@ package thread
 
 import (
 	"bytes"
+	"cmp"
 	"container/list"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -16,20 +18,19 @@ const (
 
 	// shortestLook keeps a tiny StallAfter from making the watchdog spin.
 	shortestLook = 100 * time.Microsecond
-
-	// maxDump is the most bytes of stack traces that are searched for the thread's.
-	// It holds those of some hundred thousand goroutines.
-	maxDump = 64 << 20
 )
 
-// A watchdog reports calls that wait too long. It reads the clock itself, since a
-// sender may be in a synctest bubble, and it sleeps while no call waits.
+// A watchdog reports a thread that keeps others waiting. It reads the clock itself,
+// since a sender may be in a synctest bubble, and it sleeps while nobody waits.
 type watchdog struct {
 	limit  time.Duration
 	report func(waited time.Duration, thread, sender []byte)
 	server atomic.Pointer[[]byte] // how the serving goroutine's stack trace begins
 	added  chan struct{}
 	stop   chan struct{}
+
+	running atomic.Pointer[tracedCall] // the innermost call on the thread
+	gaveUp  atomic.Pointer[tracedCall] // the last whose caller did, until nobody waits
 
 	mu      sync.Mutex
 	waiting list.List // of *tracedCall, the oldest first
@@ -61,8 +62,8 @@ func (t *Thread) printStall(waited time.Duration, thread, sender []byte) {
 	Warn("treadle: a call has waited %v for %s, which is in:\n%s\nThe call was sent by:\n%s", waited.Round(time.Millisecond), t.describe(), thread, sender)
 }
 
-// noteServer records that the calling goroutine now serves the thread. Like add
-// and remove, it does nothing if w is nil.
+// noteServer records that the calling goroutine now serves the thread. Like add,
+// rouse and remove, it does nothing if w is nil.
 func (w *watchdog) noteServer() {
 	if w != nil {
 		header := make([]byte, headerSize)
@@ -78,6 +79,14 @@ func (w *watchdog) add(s *tracedCall) {
 	w.mu.Lock()
 	s.place = w.waiting.PushBack(s)
 	w.mu.Unlock()
+	w.rouse()
+}
+
+// rouse ends the watchdog's sleep.
+func (w *watchdog) rouse() {
+	if w == nil {
+		return
+	}
 	select {
 	case w.added <- struct{}{}:
 	default:
@@ -107,33 +116,28 @@ func (w *watchdog) oldest(now time.Time) (*tracedCall, time.Duration) {
 	return s, now.Sub(s.seen)
 }
 
-// watch makes one report for each call in which the thread is stuck. If the thread
-// only lags, it makes one for each limit at most. After either it is quiet for a
-// limit, so the calls that a stall held up are not reported as the thread catches up.
+// A stall is what the watchdog remembers from one look to the next.
+type stall struct {
+	head       uint64
+	stuckSince time.Time // from when somebody has waited with the queue at head, or zero
+	reported   bool      // with the queue at head
+	owesStack  bool      // that report lacked the thread's stack
+	quietFrom  time.Time // when the thread was last seen as it was reported
+}
+
+// watch looks at the thread from time to time, for as long as anybody waits for it.
 func (w *watchdog) watch(q *queue) {
-	var (
-		quietFrom    time.Time // when the thread was last seen as it was reported
-		reportedHead uint64
-	)
+	var st stall
 	for {
-		now := time.Now()
-		s, waited := w.oldest(now)
-		head := q.head.Load()
-		switch {
-		case !quietFrom.IsZero() && head == reportedHead:
-			quietFrom = now
-		case waited >= w.limit && (quietFrom.IsZero() || now.Sub(quietFrom) >= w.limit):
-			w.report(waited, w.serverStack(), s.senderStack())
-			quietFrom, reportedHead = time.Now(), head
-		}
-		// A pause comes first even if no call waits, so that a stream of calls does
+		waits := w.look(q, &st)
+		// A pause comes first even if nobody waits, so that a stream of calls does
 		// not wake this goroutine for each.
 		select {
 		case <-time.After(max(w.limit/looksPerLimit, shortestLook)):
 		case <-w.stop:
 			return
 		}
-		if s == nil {
+		if !waits {
 			select {
 			case <-w.added:
 			case <-w.stop:
@@ -143,19 +147,60 @@ func (w *watchdog) watch(q *queue) {
 	}
 }
 
-// serverStack stops the world, which is the only way to another goroutine's stack.
-func (w *watchdog) serverStack() []byte {
-	var dump []byte
-	for size := 64 << 10; size <= maxDump; size *= 4 {
-		dump = make([]byte, size)
-		if dump = dump[:runtime.Stack(dump, true)]; len(dump) < size {
-			break
-		}
+// look makes one report for each call in which the thread is stuck. If the thread only
+// lags, it makes one for each limit at most. After either it is quiet for a limit, so
+// the calls that a stall held up are not reported as the thread catches up.
+//
+// The queue says whether the thread is stuck, and not the list, since a call that was
+// cancelled stays in it until the thread comes, and Close is on no list.
+func (w *watchdog) look(q *queue, st *stall) (anybodyWaits bool) {
+	now := time.Now()
+	s, waited := w.oldest(now)
+	head := q.head.Load()
+	if head != st.head {
+		*st = stall{head: head, quietFrom: st.quietFrom}
 	}
-	for stack := range bytes.SplitSeq(dump, []byte("\n\n")) {
-		if bytes.HasPrefix(stack, *w.server.Load()) {
-			return append(bytes.Clone(bytes.TrimSpace(stack)), '\n')
-		}
+	if s == nil && q.position() == head && !q.closed() {
+		st.stuckSince = time.Time{}
+		w.gaveUp.Store(nil)
+		return false
 	}
-	return []byte("(its stack was not found)\n")
+	if st.stuckSince.IsZero() {
+		st.stuckSince = now
+	}
+	stuck := now.Sub(st.stuckSince)
+	waited = max(waited, stuck)
+	if st.reported {
+		st.quietFrom = now
+	}
+	fresh := !st.reported && waited >= w.limit && (st.quietFrom.IsZero() || now.Sub(st.quietFrom) >= w.limit)
+	if !fresh && !st.owesStack {
+		return true
+	}
+	stack, ok := stackOf(*w.server.Load(), stuck)
+	if !ok && !fresh {
+		return true
+	}
+	if !ok {
+		stack = w.withoutStack()
+	}
+	w.report(waited, stack, whoSent(cmp.Or(s, w.gaveUp.Load())))
+	st.reported, st.owesStack, st.quietFrom = true, !ok, time.Now()
+	return true
+}
+
+// withoutStack stands in for the thread's stack.
+func (w *watchdog) withoutStack() []byte {
+	text := fmt.Appendf(nil, "(taking its stack would stop %d goroutines for too long; it follows if the thread stays stuck)\n", runtime.NumGoroutine())
+	if s := w.running.Load(); s != nil {
+		text = fmt.Appendf(text, "a call that was sent by:\n%s", s.senderStack())
+	}
+	return text
+}
+
+func whoSent(s *tracedCall) []byte {
+	if s == nil {
+		return []byte("(Close, the end of Init, or a call from before the thread had this Config)\n")
+	}
+	return s.senderStack()
 }

@@ -179,8 +179,14 @@ func At[T any](where string, p *T) *T {
 	return p
 }
 
+// A Mutex is a [sync.Mutex] or [sync.RWMutex].
+type Mutex interface {
+	sync.Locker
+	TryLock() bool
+}
+
 // Lock locks mu, as a step.
-func Lock(where string, mu *sync.Mutex) {
+func Lock(where string, mu Mutex) {
 	Await(where, func() bool {
 		free := mu.TryLock()
 		if free {

@@ -24,11 +24,15 @@ import (
 var protocolFiles = []string{
 	"call.go", "queue.go", "post.go", "wait.go", "gather.go",
 	"pool.go", "poolcall.go", "worker.go", "lease.go", "dispatch.go",
+	"waker.go", "reminder.go", "poll.go",
 }
+
+// timerFunctions keep the reminder's time, which a scenario does in their place.
+var timerFunctions = []string{"reminder.go:startReminder", "reminder.go:restart", "reminder.go:run"}
 
 var scenarios = flag.String("scenarios", "", "run only the scenarios whose names start so, after TestInterleaved")
 
-// TestThreadProtocols runs the scenarios of internal/thread/interleaved_test.go on
+// TestThreadProtocols runs the scenarios of internal/thread/interleaved*_test.go on
 // that package's own source, to which it adds a step for each operation.
 func TestThreadProtocols(t *testing.T) {
 	host, err := exec.Command("go", "env", "GOHOSTOS", "GOHOSTARCH").Output()
@@ -95,6 +99,8 @@ func addSteps(name, source string) (string, error) {
 	selected := map[ast.Node]bool{}
 	ast.Inspect(file, func(n ast.Node) bool {
 		switch n := n.(type) {
+		case *ast.FuncDecl:
+			return !slices.Contains(timerFunctions, name+":"+n.Name.Name)
 		case *ast.CallExpr:
 			switch method, ok := n.Fun.(*ast.SelectorExpr); {
 			case !ok:
