@@ -37,7 +37,6 @@ type rig struct {
 	thread int // parked, and not pinned
 
 	narrowRate, wideRate atomic.Int64 // events per microsecond
-	stalled              atomic.Int64 // nanoseconds so far
 
 	mu        sync.Mutex
 	decisions []adapt.Decision
@@ -60,7 +59,7 @@ func newRig(t *testing.T) *rig {
 	r.wideRate.Store(1)
 	began := time.Now()
 	adapt.SetUsage(t, func() policy.Usage {
-		return policy.Usage{Handoffs: uint64(time.Since(began).Microseconds()), HasHandoffs: true, Stalled: time.Duration(r.stalled.Load())}
+		return policy.Usage{Handoffs: uint64(time.Since(began).Microseconds()), HasHandoffs: true}
 	})
 	return r
 }
@@ -206,17 +205,27 @@ func TestNeverRaisesGOMAXPROCS(t *testing.T) {
 
 func TestWidensForOtherWork(t *testing.T) {
 	r := newRig(t)
+	var (
+		computing atomic.Bool
+		stalled   time.Duration
+	)
+	began := time.Now()
+	adapt.SetUsage(t, func() policy.Usage {
+		if computing.Load() && maskOf(r.thread) != r.all {
+			stalled += time.Second
+		}
+		return policy.Usage{Handoffs: uint64(time.Since(began).Microseconds()), HasHandoffs: true, Stalled: stalled}
+	})
 	r.start(adapt.Config{})
 	r.await(adapt.Move, "cpu")
-	testutil.Eventually(t, "stalls to end the stay", func() bool {
-		r.stalled.Add(int64(time.Second))
+	computing.Store(true)
+	testutil.Eventually(t, "the stalls to widen the process", func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return slices.ContainsFunc(r.decisions, func(d adapt.Decision) bool { return strings.Contains(d.Reason, "other work needs") })
+		return slices.ContainsFunc(r.decisions, func(d adapt.Decision) bool {
+			return d.CPUs == r.all && strings.Contains(d.Reason, "other work needs")
+		})
 	})
-	if got := maskOf(r.thread); got != r.all {
-		t.Errorf("left with CPUs %v", got)
-	}
 }
 
 // The workers share a mutex, and narrow would have more progress. But there they would not
