@@ -11,12 +11,15 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
 )
 
+const instrumentedFlags = "[--adapt] [--tune LIST] [--leaf PATTERN]..."
+
 const instrumentedHelp = `The program gets a runtime that is quicker on return from C, at waking locked
 goroutines and with cgo.Handle. Neither its module nor the Go installation is
 changed. The first build recompiles the standard library.
 
   --adapt          add a counter to every channel, and a controller that moves the
                    program to the CPUs where it makes the most progress
+  --tune LIST      build in a default for TREADLE_TUNE, which is read after it
   --leaf PATTERN   make calls to these short C functions cheaper, in any package.
                    * and ? are as in a shell. Repeat the flag, or give a list
 
@@ -36,7 +39,7 @@ The program reads these when it starts:
 
 func init() {
 	root.AddCommand(goLike(&cobra.Command{
-		Use:   "build [--adapt] [--leaf PATTERN]... [--diff] [go build flags] [packages]",
+		Use:   "build " + instrumentedFlags + " [--diff] [go build flags] [packages]",
 		Short: "Build an unmodified program on a runtime that is quicker with threads and cgo",
 		Long: "Build takes the arguments of \"go build\". With --diff it builds nothing, and\n" +
 			"prints all its changes to the standard library as a patch.\n\n" + instrumentedHelp,
@@ -44,25 +47,49 @@ func init() {
   TREADLE_REPORT=text ./server
   treadle build --leaf 'ts_node_*' --leaf 'ts_tree_cursor_*' ./cmd/indexer
   treadle build --diff | less`,
-	}, func(ctx context.Context, b *instrument.Builder, args []string) error {
+	}, interruptible((*instrument.Builder).Build)))
+}
+
+// A goCommand does what one of the go command's verbs does, with the patch.
+type goCommand func(context.Context, *instrument.Builder, []string) error
+
+// interruptible returns a command that cleans up after itself if a signal ends it.
+func interruptible(do func(*instrument.Builder, context.Context, ...string) error) goCommand {
+	return func(ctx context.Context, b *instrument.Builder, args []string) error {
 		ctx, stop := untilEndSignal(ctx)
 		defer stop()
-		return b.Build(ctx, args...)
-	}))
+		return do(b, ctx, args...)
+	}
+}
+
+func newBuilder() *instrument.Builder {
+	return &instrument.Builder{Under: shim, Stdout: os.Stdout, Stderr: os.Stderr}
 }
 
 // goLike completes a command whose arguments are the go command's.
-func goLike(cmd *cobra.Command, do func(context.Context, *instrument.Builder, []string) error) *cobra.Command {
+func goLike(cmd *cobra.Command, do goCommand) *cobra.Command {
 	cmd.DisableFlagParsing, cmd.DisableFlagsInUseLine = true, true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && (args[0] == "-h" || args[0] == "-help" || args[0] == "--help") {
 			return cmd.Help()
 		}
-		err := do(cmd.Context(), &instrument.Builder{Stdout: os.Stdout, Stderr: os.Stderr}, args)
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
-			return exitCode(exit.ExitCode()) // It has spoken for itself.
-		}
-		return err
+		return quietly(do(cmd.Context(), newBuilder(), args))
 	}
 	return cmd
+}
+
+// quietly passes on the exit code of a command that has spoken for itself.
+func quietly(err error) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
+		return exitCode(exit.ExitCode())
+	}
+	return err
+}
+
+// exited passes on the exit code of a program that had this process's input and output.
+func exited(code int, err error) error {
+	if err == nil && code != 0 {
+		return exitCode(code)
+	}
+	return err
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 	"github.com/treadle/treadle/mainthread"
 )
@@ -42,6 +44,12 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == instrument.GuardArg {
+		os.Exit(report(instrument.ServeGuard(os.Stdin, os.Stdout)))
+	}
+	if shim = instrument.LeaveShim(); instrument.IsShim() {
+		os.Exit(report(beGo(context.Background(), os.Args[1:])))
+	}
 	serveGoVet()
 
 	// The benchmarks need the main thread served.
@@ -54,7 +62,11 @@ func execute(args []string) int {
 	measure.Serve()
 	refuseTypos(root)
 	root.SetArgs(withTwoDashes(root, args))
-	err := root.Execute()
+	return report(root.Execute())
+}
+
+// report prints an error that has a message, and returns the exit code.
+func report(err error) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}

@@ -11,7 +11,7 @@ import (
 
 func init() {
 	root.AddCommand(goLike(&cobra.Command{
-		Use:   "run [--adapt] [--leaf PATTERN]... [go run flags] package [arguments]",
+		Use:   "run " + instrumentedFlags + " [go run flags] package [arguments]",
 		Short: "Run an unmodified program on the runtime that build gives it",
 		Long: "Run takes the arguments of \"go run\". Input, output, signals and the exit code\n" +
 			"are the program's own.\n\n" + instrumentedHelp,
@@ -31,9 +31,5 @@ func runInstrumented(ctx context.Context, b *instrument.Builder, args []string) 
 	if interrupted != nil {
 		return errors.Join(interrupted, program.Close())
 	}
-	code, err := program.Exec()
-	if err == nil && code != 0 {
-		return exitCode(code)
-	}
-	return err
+	return exited(program.Exec())
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/sha256"
-	"errors"
 	"flag"
 	"fmt"
 	goversion "go/version"
@@ -93,11 +92,7 @@ func goVet(cmd *cobra.Command, args []string) error {
 
 	vet := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"vet"}, slices.Insert(slices.Clone(args), afterChdir(args), own...))...)
 	vet.Stdout, vet.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
-	err = vet.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() > 0 {
-		return exitCode(exit.ExitCode()) // It has spoken for itself.
-	}
-	return err
+	return quietly(vet.Run())
 }
 
 const scopeFlag = "scope"

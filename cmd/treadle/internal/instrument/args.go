@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,11 +10,11 @@ import (
 )
 
 // valueFlags are the flags of go build and go run that take the next argument
-// as their value, and -leaf. The go command itself rejects any flag that it does not know.
+// as their value, and our own. The go command itself rejects any flag that it does not know.
 var valueFlags = []string{
 	"C", "asmflags", "buildmode", "compiler", "covermode", "coverpkg", "debug-actiongraph",
 	"debug-runtime-trace", "debug-trace", "exec", "gccgoflags", "gcflags", "installsuffix", "ldflags",
-	"leaf", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec",
+	"leaf", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec", "tune",
 }
 
 // switchFlags are the other flags of go build, and -adapt.
@@ -81,9 +82,18 @@ func (fs flags) values(name string) (values []string) {
 	return values
 }
 
-// on reports whether a boolean flag is set.
+// boolean returns the value of a boolean flag.
+func (fs flags) boolean(name string) (bool, error) {
+	on, err := strconv.ParseBool(cmp.Or(fs.get(name), "false"))
+	if err != nil {
+		return false, fmt.Errorf("--%s takes true or false, not %q", name, fs.get(name))
+	}
+	return on, nil
+}
+
+// on reports whether a boolean flag is set. The go command rejects a wrong value.
 func (fs flags) on(name string) bool {
-	on, _ := strconv.ParseBool(fs.get(name))
+	on, _ := fs.boolean(name)
 	return on
 }
 
@@ -140,4 +150,12 @@ func fields(s string) (out []string, err error) {
 		out = append(out, field)
 	}
 	return out, nil
+}
+
+// quote makes s one field for [fields].
+func quote(s string) string {
+	if strings.Contains(s, "'") {
+		return `"` + s + `"`
+	}
+	return "'" + s + "'"
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,6 +131,28 @@ func TestTakesGoRunsArguments(t *testing.T) {
 	}
 }
 
+// Unlike go build, go run does not ask git, and it gives the program its own go command.
+func TestRunsAsGoRunDoes(t *testing.T) {
+	b := Builder{Dir: tree(t, "go.mod", goMod, "main.go", hello, ".git/unreadable", ""), Env: []string{"GOFLAGS=" + os.Getenv("GOFLAGS") + " -buildvcs=auto"}}
+	p, err := b.Program(t.Context(), ".")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	tool, err := findToolchain(t.Context(), b.Dir, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := "PATH=" + filepath.Join(tool.env.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	if !slices.Contains(p.Command(t.Context()).Environ(), want) {
+		t.Errorf("the environment lacks %s", want)
+	}
+	if _, err := exec.LookPath("git"); err == nil {
+		_, err = b.Program(t.Context(), "-buildvcs", ".")
+		wantError(t, err, "VCS status")
+	}
+}
+
 func TestStockBuild(t *testing.T) {
 	wantRun(t, Builder{Dir: tree(t, "go.mod", goMod, "main.go", hello), Stock: true}, "false [x]", ".", "x")
 }
@@ -172,6 +195,26 @@ func TestProgramInModuleCache(t *testing.T) {
 
 	wantRun(t, b, "true [x]", "example.com/tool/cmd@latest", "x")
 
+	// The module in which the command is given has no say.
+	for _, adapt := range []bool{false, true} {
+		bin := t.TempDir()
+		in := Builder{Dir: tree(t, "go.mod", "broken"), Env: append(slices.Clip(b.Env), "GOBIN="+bin), Adapt: adapt}
+		if err := in.Install(t.Context(), "example.com/tool/...@v1.0.0"); err != nil {
+			t.Fatal(err)
+		}
+		exe, err := exec.LookPath(filepath.Join(bin, "cmd"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantOutput(t, exec.Command(exe), "true []")
+		wantController(t, exe, adapt)
+		if got := setting(t, exe, "mod"); got != "example.com/tool@v1.0.0" {
+			t.Errorf("the module is recorded as %s", got)
+		}
+		wantError(t, in.Install(t.Context(), "example.com/tool/cmd@v1.0.0", "example.com/tool/cmd@latest"), "same version")
+	}
+	b.Adapt = true // which has to change a file of the program
+
 	tool.dir, tool.environ = b.Dir, append(b.Env, "GOROOT=")
 	if _, err := tool.output(t.Context(), "mod", "download", "example.com/tool"); err != nil {
 		t.Fatal(err)
@@ -186,13 +229,13 @@ func TestProgramInModuleCache(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	b := Builder{Dir: tree(t, "go.mod", goMod, "a/main.go", hello, "b/main.go", hello, "lib/lib.go", "package lib",
-		"bad/main.go", "package main\nfunc main() { nope() }", "taken/"+bootFile, hello)}
+		"bad/main.go", "package main\nfunc main() { nope() }")}
 	for args, want := range map[string]string{
-		"./...":              "matches 4 programs",
+		"./...":              "matches 3 programs",
 		"./lib":              "./lib is not a main package",
 		"./bad":              "main.go:2:15: undefined: nope",
 		"./missing":          "missing",
-		"--adapt ./...":      "in the way",
+		"--adapt ./bad":      "main.go:2:15: undefined: nope",
 		"-nope ./a":          "not defined: -nope",
 		"-o x ./a":           "not defined: -o",
 		"-coverpkg=all ./a":  "cannot cover",

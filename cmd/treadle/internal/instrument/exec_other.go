@@ -3,7 +3,6 @@
 package instrument
 
 import (
-	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -11,10 +10,9 @@ import (
 )
 
 // handOver runs the program as a child, since a process cannot be replaced here.
-func (p *Program) handOver() (int, error) {
+func handOver(cmd *exec.Cmd) (int, error) {
 	// The console interrupts the program too, which decides what that means.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	cmd := p.Command(context.Background())
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -22,3 +20,6 @@ func (p *Program) handOver() (int, error) {
 	}
 	return 0, err
 }
+
+// keep has nothing to do, since this process stays to call Close.
+func (p *Program) keep() error { return nil }

@@ -3,10 +3,10 @@
 package instrument
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -14,16 +14,14 @@ import (
 
 // handOver replaces this process, so that the program has its process ID, its
 // descriptors and its signals, and its parent sees how it ends.
-func (p *Program) handOver() (int, error) {
-	if err := p.keep(); err != nil {
-		return 0, err
-	}
-	cmd := p.Command(context.Background())
+func handOver(cmd *exec.Cmd) (int, error) {
 	if cmd.Err != nil {
 		return 0, cmd.Err
 	}
-	if err := os.Chdir(cmd.Dir); err != nil {
-		return 0, err
+	if cmd.Dir != "" {
+		if err := os.Chdir(cmd.Dir); err != nil {
+			return 0, err
+		}
 	}
 	return 0, fmt.Errorf("exec %s: %w", cmd.Path, syscall.Exec(cmd.Path, cmd.Args, cmd.Environ()))
 }

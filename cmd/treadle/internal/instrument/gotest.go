@@ -1,17 +1,11 @@
 package instrument
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
-
-// testDepsPath is imported by the main package that go test generates, and by
-// nothing else. So no test, even in the standard library, meets an import cycle.
-const testDepsPath = "testing/internal/testdeps"
 
 // Test is "go test" with the same arguments.
 func (b *Builder) Test(ctx context.Context, args ...string) error {
@@ -24,8 +18,17 @@ func (b *Builder) Test(ctx context.Context, args ...string) error {
 		return err
 	}
 	defer j.close()
-	if err := j.prepareTests(ctx); err != nil {
+	j.verb = "test"
+	if err := j.prepare(ctx); err != nil {
 		return err
+	}
+	if b.Under != nil { // The flags of this go command override what its children inherit.
+		children, err := b.newInheritedJob(ctx, fs)
+		if err != nil {
+			return err
+		}
+		defer children.close()
+		j.toolchain = children.toolchain
 	}
 	// The settings are read too early for go test to note them, so it would give
 	// the cached result of a run with other settings. A count bypasses the cache.
@@ -44,27 +47,6 @@ func (b *Builder) Test(ctx context.Context, args ...string) error {
 func isSetting(entry string) bool {
 	name, value, _ := strings.Cut(entry, "=")
 	return strings.HasPrefix(name, "TREADLE_") && value != ""
-}
-
-// prepareTests is prepare for go test.
-func (j *job) prepareTests(ctx context.Context) error {
-	if err := j.patchRuntime(); err != nil || j.stock {
-		return err
-	}
-	if !j.adapt {
-		return cmp.Or(j.checkRuntime(ctx), j.checkLeaves(ctx, "-test"))
-	}
-	if err := j.overlay.importBoot(filepath.Join(j.env.GOROOT, "src", testDepsPath), "testdeps"); err != nil {
-		return err
-	}
-	built, err := j.load(ctx, testDepsPath)
-	if err != nil {
-		return err
-	}
-	if err := checkImportBoot(built); err != nil {
-		return err
-	}
-	return j.checkLeaves(ctx, "-test")
 }
 
 // These are the flags that go test knows: those of go build, its own, and those

@@ -35,6 +35,10 @@ type Builder struct {
 	// Adapt adds the affinity controller, as --adapt does among the arguments.
 	Adapt bool
 
+	// Under is the Shim of the "treadle exec" that this process runs under, if any.
+	// Its options apply, and the programs that the Builder starts are under it too.
+	Under *Shim
+
 	// Stock leaves all the changes out, for a build to compare with.
 	Stock bool
 
@@ -70,28 +74,40 @@ func (b *Builder) Build(ctx context.Context, args ...string) error {
 // A job is one build.
 type job struct {
 	*toolchain
-	flags   flags    // for go build, without -C, -overlay and our own
+	options
+	verb    string   // build, install or test
+	flags   flags    // for the go command, without -C, -overlay and our own
 	all     flags    // with those, and after the ones in GOFLAGS
 	targets []string // packages, or files
-	leaves  []string // patterns
+	tags    []string // the user's
 	stock   bool
-	adapt   bool
 	overlay overlay
-	mains   []pkg // the targets that are programs; set by prepare
+	scratch string // a directory to remove with the job
 }
 
 // A pkg is part of what go list says about a package.
 type pkg struct {
-	Name, ImportPath, Dir   string
-	GoFiles, CgoFiles, Deps []string
-	CompiledGoFiles         []string
-	Module                  *module
-	Error                   *struct{ Err string }
+	Name, ImportPath, Dir       string
+	GoFiles, CgoFiles           []string
+	Imports, Deps               []string
+	CompiledGoFiles, EmbedFiles []string
+	DepOnly                     bool
+	Module                      module
+	Error                       *struct{ Err string }
 }
 
-type module struct{ Path, Version, Dir, GoMod, GoVersion string }
+type module struct{ Path, Version, Dir, GoMod string }
+
+// isProgram reports whether p is a main package that is among the targets.
+func (p pkg) isProgram() bool {
+	return !p.DepOnly && p.Name == "main" && len(p.GoFiles)+len(p.CgoFiles) > 0
+}
 
 func (b *Builder) newJob(ctx context.Context, fs flags, targets []string) (*job, error) {
+	o, err := b.options(fs)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := filepath.Abs(b.Dir)
 	if err != nil {
 		return nil, err
@@ -113,8 +129,10 @@ func (b *Builder) newJob(ctx context.Context, fs flags, targets []string) (*job,
 	if err != nil {
 		return nil, fmt.Errorf("GOFLAGS: %w", err)
 	}
-	j := &job{toolchain: t, flags: fs.without("C", "overlay", "leaf", "adapt"), adapt: b.Adapt || fs.on("adapt"), all: append(defaults, fs...), targets: targets, stock: b.Stock}
-	if j.leaves, err = parseLeaves(slices.Concat(b.Leaves, fs.values("leaf"))); err != nil {
+	defaults = slices.DeleteFunc(defaults, isOwnOverlay)
+	j := &job{toolchain: t, options: o, verb: "build", targets: targets, stock: b.Stock,
+		flags: fs.without(ownFlags...).without("C", "overlay", "tags"), all: append(defaults, fs...)}
+	if j.tags, err = userTags(j.all.get("tags")); err != nil {
 		return nil, err
 	}
 	if compiler := j.all.get("compiler"); compiler != "" && compiler != "gc" || j.all.on("linkshared") {
@@ -131,7 +149,7 @@ func (b *Builder) newJob(ctx context.Context, fs flags, targets []string) (*job,
 			return nil, err
 		}
 	}
-	if j.overlay.dir, err = os.MkdirTemp("", "treadle-overlay-"); err != nil {
+	if j.overlay.dir, err = os.MkdirTemp("", overlayPrefix); err != nil {
 		return nil, err
 	}
 	return j, nil
@@ -141,73 +159,74 @@ func (j *job) close() {
 	if !j.all.on("work") {
 		os.RemoveAll(j.overlay.dir)
 	}
+	os.RemoveAll(j.scratch)
 }
 
-// patchRuntime adds to the overlay what every program shares.
+// patchRuntime adds to the overlay what every program shares, and the record of it to the flags.
 func (j *job) patchRuntime() error {
-	if j.stock {
-		return nil
-	}
-	if err := j.overlay.instrument(j.toolchain, patch.Options{Release: j.release(), Adapt: j.adapt}); err != nil {
+	files, err := j.overlay.instrument(j.toolchain, patch.Options{Release: j.release(), Adapt: j.adapt, Tune: strings.Join(j.tune, ",")})
+	if err != nil {
 		return err
+	}
+	j.setTags(j.record(files)...)
+	if j.adapt {
+		if err := j.overlay.addBootImporters(j.env.GOROOT); err != nil {
+			return err
+		}
 	}
 	return j.overlay.addLeaves(j.toolchain, j.leaves)
 }
 
+func (j *job) setTags(record ...string) {
+	j.flags = append(j.flags, flag{name: "tags", value: strings.Join(slices.Concat(j.tags, record), ",")})
+}
+
 // prepare completes the overlay, and checks that the go command heeds it.
-func (j *job) prepare(ctx context.Context) (err error) {
+func (j *job) prepare(ctx context.Context) error {
+	if j.stock {
+		j.setTags()
+		return nil
+	}
 	if err := j.patchRuntime(); err != nil {
 		return err
 	}
-	if j.mains, err = j.listMains(ctx); err != nil || j.stock {
+	if err := j.checkRuntime(ctx); err != nil {
 		return err
 	}
-	if !j.adapt {
-		return cmp.Or(j.checkRuntime(ctx), j.checkLeaves(ctx))
+	var listFlags []string
+	if j.verb == "test" {
+		listFlags = []string{"-test"}
 	}
-	if err := j.addImports(); err != nil {
-		return err
+	if j.adapt {
+		if err := j.addController(ctx, listFlags...); err != nil {
+			return err
+		}
 	}
-	built, err := j.listMains(ctx)
-	if err != nil {
-		return err
-	}
-	if err := checkImportBoot(built); err != nil {
-		return err
-	}
-	return j.checkLeaves(ctx)
+	return j.checkLeaves(ctx, listFlags...)
 }
 
 // checkRuntime checks that the go command heeds the overlay, since it silently
 // ignores a path that is spelled unlike its own.
 func (j *job) checkRuntime(ctx context.Context) error {
-	listed, err := j.load(ctx, "runtime")
-	if err == nil && !slices.Contains(listed[0].GoFiles, "treadle_options.go") {
+	t, fs := *j.toolchain, j.flags.among(loadFlags...)
+	if slices.ContainsFunc(j.targets, isVersioned) { // The module here has no say, and may be broken.
+		t.dir, t.environ, fs = j.overlay.dir, append(slices.Clip(t.environ), "GOWORK=off"), nil
+	}
+	overlayArg, err := j.overlay.save()
+	if err != nil {
+		return err
+	}
+	files, err := t.output(ctx, slices.Concat([]string{"list", "-find", "-f={{.GoFiles}}", overlayArg}, fs.args(), []string{"runtime"})...)
+	if err == nil && !bytes.Contains(files, []byte("treadle_options.go")) {
 		return errors.New("the go command ignored the overlay, so the program would lack the changes")
 	}
 	return err
 }
 
-// checkImportBoot does the same for a build with the controller. Package boot does not compile
-// without the rest of the overlay, so whatever depends on it has everything.
-func checkImportBoot(packages []pkg) error {
-	for _, p := range packages {
-		// A package with an error is left for go build to explain.
-		if p.Error == nil && !slices.Contains(p.Deps, patch.BootPath) {
-			return fmt.Errorf("the go command ignored the overlay for %s, so it would lack the changes", p.ImportPath)
-		}
-	}
-	return nil
-}
-
-func (j *job) listMains(ctx context.Context) ([]pkg, error) {
-	all, err := j.load(ctx, j.targets...)
-	return slices.DeleteFunc(all, func(p pkg) bool { return p.Name != "main" || len(p.GoFiles)+len(p.CgoFiles) == 0 }), err
-}
-
-// load describes packages as the build will see them, and compiles nothing.
-func (j *job) load(ctx context.Context, targets ...string) ([]pkg, error) {
-	return j.list(ctx, "Name,ImportPath,Dir,GoFiles,CgoFiles,Deps,Module,Error", j.flags.among(loadFlags...).args(), targets)
+// load describes the targets as the build will see them, and compiles nothing.
+func (j *job) load(ctx context.Context, listFlags ...string) ([]pkg, error) {
+	return j.list(ctx, "Name,ImportPath,Dir,GoFiles,CgoFiles,EmbedFiles,Imports,Deps,DepOnly,Module,Error",
+		slices.Concat(listFlags, j.flags.among(loadFlags...).args()), j.targets)
 }
 
 // list runs go list under the overlay, and fills in the named fields.
@@ -230,63 +249,10 @@ func (j *job) list(ctx context.Context, fields string, flags, targets []string) 
 	return packages, nil
 }
 
-// addImports makes each program import package boot.
-func (j *job) addImports() error {
-	// The cover tool does not read overlays, so it would not find a new file in
-	// package main. But every program that it covers imports runtime/coverage.
-	if j.all.on("cover") || j.all.get("covermode") != "" || j.all.get("coverpkg") != "" {
-		return j.overlay.importBoot(filepath.Join(j.env.GOROOT, "src", "runtime", "coverage"), "coverage")
-	}
-	for _, p := range j.mains {
-		dir := p.Dir
-		if j.inModCache(dir) {
-			var err error
-			if dir, err = j.relocate(p); err != nil {
-				return err
-			}
-		}
-		if err := j.overlay.importBoot(dir, "main"); err != nil {
-			return err
-		}
-		if p.ImportPath == fileListPath {
-			j.addToFileList(p)
-		}
-	}
-	return nil
-}
-
-// fileListPath is the import path of a package that is given as a list of files.
-const fileListPath = "command-line-arguments"
-
-func (j *job) addToFileList(p pkg) {
-	dir, _ := filepath.Split(j.targets[0]) // All must be spelled alike.
-	j.targets = append(slices.Clip(j.targets), dir+bootFile)
-
-	// The output is named after the first file without cgo, if there is one.
-	// That must not become the new file.
-	out := j.all.get("o")
-	info, err := os.Stat(j.abs(out))
-	intoDir := out == "" || os.IsPathSeparator(out[len(out)-1]) || err == nil && info.IsDir()
-	if len(p.GoFiles) == 0 && intoDir {
-		j.flags = append(j.flags, flag{name: "o", value: filepath.Join(out, strings.TrimSuffix(p.CgoFiles[0], ".go")+j.suffix())})
-	}
-}
-
-// suffix returns the ending that the go command gives to the name of its output.
-func (j *job) suffix() string {
-	switch mode := j.all.get("buildmode"); mode {
-	case "c-archive":
-		return ".a"
-	case "plugin":
-		return ".so"
-	}
-	return j.env.GOEXE
-}
-
 func (j *job) build(ctx context.Context, b *Builder) error {
 	overlayArg, err := j.overlay.save()
 	if err != nil {
 		return err
 	}
-	return j.run(ctx, b.Stdout, b.Stderr, slices.Concat([]string{"build", overlayArg}, j.flags.args(), []string{"--"}, j.targets)...)
+	return j.run(ctx, b.Stdout, b.Stderr, slices.Concat([]string{j.verb, overlayArg}, j.flags.args(), []string{"--"}, j.targets)...)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"go/version"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 )
 
 // relocate returns a new directory for a program in the module cache, where no
-// file may be added. The overlay replaces its module with an alias of it.
+// file may be changed. The overlay replaces its module with an alias of it.
 func (j *job) relocate(p pkg) (dir string, err error) {
 	m := p.Module
-	if m == nil || p.ImportPath == fileListPath {
+	if m.Path == "" || p.ImportPath == "command-line-arguments" {
 		return "", fmt.Errorf("cannot instrument files in the module cache (%s): name their package instead", p.Dir)
 	}
 	root, err := j.alias(m.Dir)
@@ -66,27 +67,50 @@ func isVersioned(target string) bool {
 		!strings.HasPrefix(target, ".") && !filepath.IsAbs(target)
 }
 
-// fetch returns a Builder for a new module in dir that requires package@version,
-// which go run accepts and go build does not.
-func (b *Builder) fetch(ctx context.Context, dir, target string) (*Builder, error) {
+// newFetchJob is newJob for targets such as package@version, which go build and
+// go list do not accept. The job is in a new module that requires them.
+func (b *Builder) newFetchJob(ctx context.Context, fs flags, targets []string) (j *job, err error) {
+	dir, err := os.MkdirTemp("", "treadle-module-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			os.RemoveAll(dir)
+		}
+	}()
+	var paths []string
+	_, want, _ := strings.Cut(targets[0], "@")
+	for _, target := range targets {
+		path, has, _ := strings.Cut(target, "@")
+		if has != want {
+			return nil, fmt.Errorf("%s and %s: all packages must have the same version", targets[0], target)
+		}
+		paths = append(paths, path)
+	}
 	in := *b
 	in.Dir, in.Env = dir, append(slices.Clip(b.Env), "GOWORK=off", "GO111MODULE=on")
 	t := &toolchain{exe: "go", dir: dir, environ: in.Env}
-	for _, args := range [][]string{{"mod", "init", "treadle.run"}, {"get", "--", target}} {
+	for _, args := range [][]string{{"mod", "init", "treadle.run"}, append([]string{"get", "--"}, targets...)} {
 		if _, err := t.output(ctx, args...); err != nil {
 			return nil, err
 		}
 	}
 	// The program's own Go version decides its GODEBUG defaults.
-	path, _, _ := strings.Cut(target, "@")
-	out, err := t.output(ctx, "list", "-mod=mod", "-f", "{{.Module.GoVersion}}", "--", path)
+	out, err := t.output(ctx, "list", "-mod=mod", "-f", "{{.Module.GoVersion}}", "--", paths[0])
 	if err != nil {
 		return nil, err
 	}
-	lang := version.Lang("go" + strings.TrimSpace(string(out)))
+	first, _, _ := strings.Cut(string(out), "\n")
+	lang := version.Lang("go" + first)
 	if version.Compare(lang, "go1.20") < 0 {
 		lang = "go1.20" // the oldest defaults that there are
 	}
-	_, err = t.output(ctx, "mod", "edit", "-godebug=default="+lang)
-	return &in, err
+	if _, err = t.output(ctx, "mod", "edit", "-godebug=default="+lang); err != nil {
+		return nil, err
+	}
+	if j, err = in.newJob(ctx, append(fs.without("C"), flag{name: "mod", value: "mod"}), paths); err == nil {
+		j.scratch = dir
+	}
+	return j, err
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
@@ -17,6 +18,15 @@ type overlay struct {
 
 	dir     string // holds the files
 	written int
+}
+
+// overlayPrefix starts the name of an overlay's directory.
+const overlayPrefix = "treadle-overlay-"
+
+// isOwnOverlay reports whether f names the overlay of another treadle, which a test or a
+// generator inherits under "treadle exec". The patch must not be applied on top of it.
+func isOwnOverlay(f flag) bool {
+	return f.name == "overlay" && strings.HasPrefix(filepath.Base(filepath.Dir(f.value)), overlayPrefix)
 }
 
 // merge adds the user's own overlay, whose relative paths start from dir.
@@ -63,29 +73,17 @@ func (o *overlay) save() (arg string, err error) {
 	return "-overlay=" + name, os.WriteFile(name, data, 0o666)
 }
 
-// instrument adds everything that goes under GOROOT.
-func (o *overlay) instrument(t *toolchain, options patch.Options) error {
+// instrument adds the patch, and returns it.
+func (o *overlay) instrument(t *toolchain, options patch.Options) (map[string]string, error) {
 	src := filepath.Join(t.env.GOROOT, "src")
 	files, err := patch.Files(func(name string) ([]byte, error) { return o.read(filepath.Join(src, name)) }, options)
 	if err != nil {
-		return fmt.Errorf("cannot instrument %s: %w", t.env.GOVERSION, err)
+		return nil, fmt.Errorf("cannot instrument %s: %w", t.env.GOVERSION, err)
 	}
 	for name, text := range files {
 		if err := o.write(filepath.Join(src, name), text); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
-}
-
-// bootFile is the name of the file that importBoot adds.
-const bootFile = "zz_treadle_boot.go"
-
-// importBoot makes package name, in dir, import the agent.
-func (o *overlay) importBoot(dir, name string) error {
-	file := filepath.Join(dir, bootFile)
-	if _, err := os.Stat(file); err == nil {
-		return fmt.Errorf("%s is in the way: treadle needs that name", file)
-	}
-	return o.write(file, fmt.Sprintf("package %s\n\nimport _ %q\n", name, patch.BootPath))
+	return files, nil
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -21,6 +20,7 @@ type Program struct {
 	BuildArgs []string // the flags and the package, without the program's own arguments
 
 	launcher, args []string // before and after Path
+	env            []string // added to the environment
 	temp           string   // holds the executable, and nothing else that matters
 }
 
@@ -58,19 +58,11 @@ func (b *Builder) Program(ctx context.Context, args ...string) (*Program, error)
 		return nil, err
 	}
 	p := &Program{Dir: resolve(dir, fs.get("C")), BuildArgs: append(fs.without("exec").args(), targets...), args: rest}
+	newJob := b.newJob
 	if isVersioned(targets[0]) {
-		scratch, err := os.MkdirTemp("", "treadle-module-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(scratch)
-		if b, err = b.fetch(ctx, scratch, targets[0]); err != nil {
-			return nil, err
-		}
-		path, _, _ := strings.Cut(targets[0], "@")
-		targets, fs = []string{path}, append(fs.without("C"), flag{name: "mod", value: "mod"})
+		newJob = b.newFetchJob
 	}
-	j, err := b.newJob(ctx, fs, targets)
+	j, err := newJob(ctx, fs, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +78,13 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 	if p.launcher, err = j.launcher(); err != nil {
 		return err
 	}
-	programs, err := j.cache("run")
+	path := filepath.Join(j.env.GOROOT, "bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	if p.env = []string{"PATH=" + path}; b.Under != nil {
+		if p.env, err = b.Under.settings(path); err != nil {
+			return err
+		}
+	}
+	programs, err := cacheDir("run", j.env.GOCACHE)
 	if err != nil {
 		return err
 	}
@@ -97,14 +95,20 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 	// Given a directory, the go command names the file.
 	target := j.targets[0]
 	j.flags = append(j.flags.without("exec"), flag{name: "o", value: p.temp})
-	j.all = append(j.all, j.flags[len(j.flags)-1])
+	if !j.all.on("buildvcs") { // Unlike go build, go run asks git only if it is told to.
+		j.flags = append(j.flags, flag{name: "buildvcs", value: "false"})
+	}
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
-	switch {
-	case len(j.mains) > 1:
-		return fmt.Errorf("pattern %s matches %d programs", target, len(j.mains))
-	case len(j.mains) == 0:
+	packages, err := j.load(ctx)
+	if err != nil {
+		return err
+	}
+	switch mains := slices.DeleteFunc(packages, func(p pkg) bool { return !p.isProgram() }); {
+	case len(mains) > 1:
+		return fmt.Errorf("pattern %s matches %d programs", target, len(mains))
+	case len(mains) == 0:
 		// If it is no package at all, the go command says why.
 		j.flags = append(j.flags, flag{name: "o", value: os.DevNull})
 		if err := j.build(ctx, b); err != nil {
@@ -145,7 +149,7 @@ func (p *Program) Command(ctx context.Context, env ...string) *exec.Cmd {
 	argv := slices.Concat(p.launcher, []string{p.Path}, p.args)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = p.Dir
-	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Env = slices.Concat(cmd.Environ(), p.env, env)
 	return cmd
 }
 
@@ -159,7 +163,10 @@ func (p *Program) Exec() (code int, err error) {
 	if p.Path == "" {
 		return 0, nil
 	}
-	return p.handOver()
+	if err := p.keep(); err != nil {
+		return 0, err
+	}
+	return handOver(p.Command(context.Background()))
 }
 
 // trim removes old programs. It is no loss if it fails.

@@ -3,7 +3,6 @@ package instrument
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +24,7 @@ type toolchain struct {
 	exe, dir string
 	environ  []string
 	env      struct {
-		GOROOT, GOVERSION, GOMODCACHE, GOCACHE, GOFLAGS, GOOS, GOARCH, GOEXE, GOMOD, GOWORK string
+		GOROOT, GOVERSION, GOMODCACHE, GOCACHE, GOFLAGS, GOOS, GOARCH, GOMOD, GOWORK string
 
 		Cgo string `json:"CGO_ENABLED"`
 	}
@@ -39,7 +38,7 @@ func findToolchain(ctx context.Context, dir string, environ []string) (*toolchai
 	}
 	t := &toolchain{exe: exe, dir: dir, environ: environ}
 	out, err := t.output(ctx, "env", "-json",
-		"GOROOT", "GOVERSION", "GOMODCACHE", "GOCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOEXE", "GOMOD", "GOWORK", "CGO_ENABLED")
+		"GOROOT", "GOVERSION", "GOMODCACHE", "GOCACHE", "GOFLAGS", "GOOS", "GOARCH", "GOMOD", "GOWORK", "CGO_ENABLED")
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +58,16 @@ func findToolchain(ctx context.Context, dir string, environ []string) (*toolchai
 		if t.env.GOROOT, err = t.alias(t.env.GOROOT); err != nil {
 			return nil, err
 		}
-		t.exe = filepath.Join(t.env.GOROOT, "bin", filepath.Base(exe))
-		t.environ = append(slices.Clip(environ), "GOROOT="+t.env.GOROOT, "GOTOOLCHAIN=local")
+		t.pin()
+		t.environ = append(t.environ, "GOROOT="+t.env.GOROOT)
 	}
 	return t, nil
+}
+
+// pin makes the go command fail where it would change to another toolchain.
+func (t *toolchain) pin() {
+	t.exe = filepath.Join(t.env.GOROOT, "bin", "go") // Windows adds the ending.
+	t.environ = append(slices.Clip(t.environ), "GOTOOLCHAIN=local")
 }
 
 // releasePattern finds the release in a GOVERSION, which may have a suffix.
@@ -73,53 +78,6 @@ func (t *toolchain) release() string { return version.Lang(releasePattern.FindSt
 func (t *toolchain) inModCache(path string) bool {
 	rel, err := filepath.Rel(t.env.GOMODCACHE, path)
 	return err == nil && filepath.IsLocal(rel)
-}
-
-// cache returns a directory for what must outlive a build.
-func (t *toolchain) cache(name string) (string, error) {
-	base, err := os.UserCacheDir()
-	if err == nil {
-		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
-	}
-	if err != nil && filepath.IsAbs(t.env.GOCACHE) { // as in a container with no home
-		base = t.env.GOCACHE
-		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
-	}
-	return filepath.Join(base, "treadle", name), err
-}
-
-// alias returns another name for a directory of the module cache. It is the same
-// each time, because it goes into the build cache's keys and into tracebacks.
-func (t *toolchain) alias(dir string) (string, error) {
-	links, err := t.cache("links")
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.Sum256([]byte(dir))
-	link := filepath.Join(links, fmt.Sprintf("%x-%s", sum[:4], strings.ReplaceAll(filepath.Base(dir), "@", "-")))
-	if _, err := os.Stat(link); err == nil {
-		return link, nil
-	}
-	if err = os.Symlink(dir, link); err != nil && !errors.Is(err, os.ErrExist) {
-		err = copyDir(dir, link) // Windows lets few users make links.
-	}
-	if _, statErr := os.Stat(link); statErr != nil { // If it is there, another build won.
-		return "", fmt.Errorf("link to %s: %w", dir, errors.Join(err, statErr))
-	}
-	return link, nil
-}
-
-// copyDir makes to appear all at once.
-func copyDir(from, to string) error {
-	temp, err := os.MkdirTemp(filepath.Dir(to), "copy-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(temp)
-	if err := os.CopyFS(temp, os.DirFS(from)); err != nil {
-		return err
-	}
-	return os.Rename(temp, to)
 }
 
 // abs resolves a path as the go command would.

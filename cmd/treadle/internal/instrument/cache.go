@@ -1,0 +1,63 @@
+package instrument
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// cacheDir returns a directory for what must outlive a build. It is in the user's cache
+// directory or, as in a container with no home, in gocache.
+func cacheDir(name, gocache string) (string, error) {
+	base, err := os.UserCacheDir()
+	if err == nil {
+		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
+	}
+	if err != nil && filepath.IsAbs(gocache) {
+		base = gocache
+		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
+	}
+	return filepath.Join(base, "treadle", name), err
+}
+
+// alias returns another name for a directory of the module cache. It is the same
+// each time, because it goes into the build cache's keys and into tracebacks.
+func (t *toolchain) alias(dir string) (string, error) {
+	links, err := cacheDir("links", t.env.GOCACHE)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256([]byte(dir))
+	link := filepath.Join(links, fmt.Sprintf("%x-%s", sum[:4], strings.ReplaceAll(filepath.Base(dir), "@", "-")))
+	if err := os.Symlink(dir, link); err == nil || errors.Is(err, os.ErrExist) {
+		return link, nil
+	}
+	// Windows lets few users make links.
+	if err := publish(link, func(temp string) error { return os.CopyFS(temp, os.DirFS(dir)) }); err != nil {
+		return "", fmt.Errorf("link to %s: %w", dir, err)
+	}
+	return link, nil
+}
+
+// publish makes dir appear all at once, with what fill puts in it, unless it is there.
+func publish(dir string, fill func(temp string) error) error {
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	}
+	temp, err := os.MkdirTemp(filepath.Dir(dir), "new-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	if err := fill(temp); err != nil {
+		return err
+	}
+	err = os.Rename(temp, dir)
+	if _, missing := os.Stat(dir); missing == nil { // Another build may have won.
+		return nil
+	}
+	return err
+}
