@@ -22,8 +22,8 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/handle"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/handoff"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/leaf"
-	"github.com/treadle/treadle/cmd/treadle/internal/patch/returns"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/threads"
+	"github.com/treadle/treadle/cmd/treadle/internal/patch/wake"
 )
 
 // Releases are those whose runtime has been read. The changes rely on more than their
@@ -31,7 +31,7 @@ import (
 var Releases = []string{"go1.26", "go1.27", "go1.28"}
 
 // changes are in every build.
-var changes = []change.Change{base.Change, dump.Change, returns.Change, handoff.Change, handle.Change, leaf.Change, threads.Change}
+var changes = []change.Change{base.Change, dump.Change, wake.Change, handoff.Change, handle.Change, leaf.Change, threads.Change}
 
 // BootPath is the package that a program must import under [Options.Adapt].
 const BootPath = adapt.BootPath

@@ -164,6 +164,17 @@ func First(fn, signature, text string) Edit {
 	return signed(fn, signature, func(s *source, f *ast.FuncDecl) { s.insert(f.Body.Lbrace+1, outerStart, " "+text+";") })
 }
 
+// Last puts text at the end of function fn, which must have no result.
+func Last(fn, text string) Edit {
+	return func(s *source) error {
+		f, err := s.function(fn)
+		if err == nil {
+			s.insert(f.Body.Rbrace, outerEnd, text+"; ")
+		}
+		return err
+	}
+}
+
 // InOrder changes nothing. It checks that function fn has these statements in
 // this order, for a change whose correctness rests on them.
 func InOrder(fn string, statements ...string) Edit {
@@ -223,12 +234,30 @@ func Wrap(fn, signature, body, stock string) Edit {
 
 // Field adds a field to the end of a struct type.
 func Field(typeName, text string) Edit {
+	return inStruct(typeName, func(s *source, t *ast.StructType) error {
+		s.insert(t.Fields.Closing, outerStart, text+"; ")
+		return nil
+	})
+}
+
+// FieldAfter adds one after another field, where it can take the place of padding.
+func FieldAfter(typeName, other, text string) Edit {
+	return inStruct(typeName, func(s *source, t *ast.StructType) error {
+		i := slices.IndexFunc(t.Fields.List, func(f *ast.Field) bool { return len(f.Names) == 1 && f.Names[0].Name == other })
+		if i < 0 {
+			return fmt.Errorf("type %s has no field %s", typeName, other)
+		}
+		s.insert(t.Fields.List[i].End(), outerEnd, "; "+text)
+		return nil
+	})
+}
+
+func inStruct(typeName string, edit func(*source, *ast.StructType) error) Edit {
 	return func(s *source) error {
 		for n := range ast.Preorder(s.file) {
 			if spec, ok := n.(*ast.TypeSpec); ok && spec.Name.Name == typeName {
 				if t, ok := spec.Type.(*ast.StructType); ok {
-					s.insert(t.Fields.Closing, outerStart, text+"; ")
-					return nil
+					return edit(s, t)
 				}
 			}
 		}

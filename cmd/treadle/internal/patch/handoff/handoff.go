@@ -18,7 +18,7 @@ var Change = change.Change{
 	Switches: []string{"handoff"},
 	Files:    files,
 	Edits: change.Edits{
-		"runtime/runtime2.go": {change.Field("m", "treadleWake treadleWake"), change.Field("p", "treadleHandoff treadleHandoff")},
+		"runtime/runtime2.go": {change.Field("m", "treadleHandoff treadleHandoffM"), change.Field("p", "treadleHandoff treadleHandoff")},
 		"runtime/proc.go": {
 			change.Before("ready", enqueue, "if gp.lockedm != 0 && next { next = treadleRunsNext(mp, gp) }"),
 			change.After("retake", "preemptone(pp)", "pp.treadleHandoff.sliceEnded.Store(now)"),

@@ -37,9 +37,9 @@ const (
 	treadleLoadedBatch = 16
 )
 
-// treadleWake is a field of m: the last wake-up of the goroutine that is locked to it.
+// treadleHandoffM is a field of m: the last wake-up of the goroutine that is locked to it.
 // It belongs to whoever is waking that goroutine.
-type treadleWake struct {
+type treadleHandoffM struct {
 	by uint64 // a goroutine's id
 	at int64
 }
@@ -67,11 +67,11 @@ func treadleRunsNext(mp *m, gp *g) bool {
 	if !treadleHandoffChange.on {
 		return true
 	}
-	pp, last := mp.p.ptr(), &gp.lockedm.ptr().treadleWake
+	pp, last := mp.p.ptr(), &gp.lockedm.ptr().treadleHandoff
 	// A timer has no goroutine.
 	if waker := mp.curg; waker != nil && waker.goid != last.by && treadleWaitsForWork(gp) {
 		now, before := nanotime(), last.at
-		*last = treadleWake{waker.goid, now}
+		*last = treadleHandoffM{waker.goid, now}
 		if now-before < treadleGatherGap && treadleCanGather(pp, now) {
 			pp.treadleHandoff.deferred++
 			return false

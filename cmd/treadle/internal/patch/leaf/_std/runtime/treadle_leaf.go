@@ -143,7 +143,6 @@ func treadleEnterFor(mp *m) {
 	}
 	leaf.since = nanotime()
 	mp.oldp, mp.syscalltick = mp.p, mp.p.ptr().syscalltick
-	mp.treadleInC = mp.curg.syscallpc // for the change named return
 	casgstatus(mp.curg, _Grunning, _Gsyscall)
 	leaf.state.Store(treadleEntered)
 }

@@ -1,0 +1,173 @@
+// How a marked goroutine is stopped, for the change named wake.
+//
+// It is preempted as sysmon would do it, with a signal. That can arrive some microseconds
+// late, and cut short a system call that the thread has begun meanwhile. So the sender
+// counts itself in m.treadleWake.signals and then looks whether the thread is in Go, while
+// the thread leaves Go and then looks at the count. One of them sees the other.
+
+package runtime
+
+import "internal/runtime/atomic"
+
+const (
+	// treadleGroupCount is how many groups the Ps are dealt into. A search looks at each group
+	// and at the Ps of one, so it is shortest near the square root of their number.
+	treadleGroupCount = 16
+
+	// A marked goroutine that wakes others makes room for them once in treadleYieldGap
+	// nanoseconds, and up to treadleYields times in a row. More often would slow a producer
+	// whose channel has a buffer. Less often would leave more wake-ups to sysmon.
+	treadleYieldGap = 50e3
+	treadleYields   = 4
+
+	// treadleShortCall is how many nanoseconds a marked goroutine is given to come back from
+	// C or a system call. With more, a P waits longer for one that sleeps. With less, one that
+	// makes short calls changes threads for nothing.
+	treadleShortCall = 20e3
+)
+
+// treadleGroups let a thread with no P and no lock find the Ps that need it.
+var treadleGroups [treadleGroupCount]struct {
+	computing atomic.Int32   // its Ps in that state
+	deadline  atomic.Int64   // no later than those of its Ps; 0 for none
+	first     atomic.Uintptr // a list of Ps, to which only sysmon adds
+	_         [104]byte
+}
+
+// treadleWakeM is a field of m.
+type treadleWakeM struct {
+	signals atomic.Uint32 // twice the threads that are about to send one, plus 1 if any has
+	lostP   int64         // when a marked goroutine in a call lost its P, or 0
+}
+
+//go:nosplit
+func treadleSetState(pp *p, old, new uint32) bool {
+	if !pp.treadleWake.state.CompareAndSwap(old, new) {
+		return false
+	}
+	if count := &treadleGroups[uint32(pp.id)%treadleGroupCount].computing; new == treadleComputing {
+		count.Add(1)
+	} else if old == treadleComputing {
+		count.Add(-1)
+	}
+	return true
+}
+
+//go:nosplit
+func treadleSetOther(pp *p) {
+	for !treadleSetState(pp, pp.treadleWake.state.Load(), treadleOther) {
+	}
+}
+
+// treadleSaturated reports whether a woken goroutine would find no P that is looking for work.
+func treadleSaturated() bool { return sched.npidle.Load() == 0 && sched.nmspinning.Load() == 0 }
+
+// treadleInterruptSome stops up to n marked goroutines, and returns how many.
+//
+//go:nowritebarrierrec
+func treadleInterruptSome(n int32) (stopped int32) {
+	groups := uint32(min(gomaxprocs, treadleGroupCount))
+	start, probes := cheaprandn(groups), int64(0)
+	for i := uint32(0); i < groups && stopped < n; i++ {
+		group := &treadleGroups[(start+i)%groups]
+		for pp := puintptr(group.first.Load()).ptr(); pp != nil && stopped < n && group.computing.Load() > 0; pp = pp.treadleWake.next.ptr() {
+			if probes++; pp.treadleWake.state.Load() == treadleComputing && treadleInterrupt(pp, treadleComputing) {
+				stopped++
+			}
+		}
+	}
+	if probes > 0 {
+		treadleWakeCounts.probes.Add(probes)
+	}
+	return stopped
+}
+
+// treadleInterrupt stops the goroutine on pp, if that is still in the given state. Like
+// sysmon, it reads the P without owning it.
+//
+//go:nowritebarrierrec
+func treadleInterrupt(pp *p, state uint32) bool {
+	mp := pp.m.ptr()
+	if mp == nil || !treadleSetState(pp, state, treadleAsked) {
+		return false
+	}
+	treadleWakeCounts.interrupts.Add(1)
+	signals := &mp.treadleWake.signals
+	signals.Add(2)
+	sent := preemptone(pp)
+	if sent {
+		for n := signals.Load(); !signals.CompareAndSwap(n, n|1); n = signals.Load() {
+		}
+	}
+	signals.Add(-2)
+	if gp := mp.curg; !sent && gp != nil {
+		gp.preempt = true // for exitsyscall
+		treadleSetDeadline(pp, nanotime()+treadleShortCall)
+	}
+	return true
+}
+
+// treadleTakeSignal has any signal that was meant for Go code arrive now. A system call does that.
+//
+//go:nowritebarrierrec
+func treadleTakeSignal() {
+	for signals := &getg().m.treadleWake.signals; ; {
+		n := signals.Load()
+		if osyield(); n <= 1 && signals.CompareAndSwap(n, 0) {
+			return
+		}
+	}
+}
+
+// treadleMakeRoom is called when the marked goroutine on mp has woken another. It stops in
+// goready, or if it holds a lock there, at its next call of a function.
+func treadleMakeRoom(mp *m, woken *g) {
+	pp := mp.p.ptr()
+	if mp.curg == nil || woken.treadleMark != 0 || !treadleWakeChange.on || !treadleSaturated() {
+		return
+	}
+	w, now := &pp.treadleWake, nanotime()
+	if w.nextYield <= now && treadleSetState(pp, treadleComputing, treadleAsked) {
+		w.nextYield = max(w.nextYield, now-treadleYields*treadleYieldGap) + treadleYieldGap
+		w.yields++
+		mp.curg.preempt = true
+		mp.curg.stackguard0 = stackPreempt
+	}
+}
+
+// treadleYieldIfAsked is the end of goready.
+func treadleYieldIfAsked() {
+	if gp := getg(); gp.preempt && canPreemptM(gp.m) && gp.m.p.ptr().treadleWake.state.Load() == treadleAsked {
+		mcall(gopreempt_m)
+	}
+}
+
+// treadleLostP is called as pp is taken from mp, which is in C or in a system call.
+func treadleLostP(mp *m, pp *p) {
+	if pp.treadleWake.state.Load() != treadleOther {
+		mp.treadleWake.lostP = nanotime()
+	}
+}
+
+// treadleReturnsLast is called, under sched.lock, when gp has come back from a call and found
+// no P. It reports whether it has queued gp with the marked goroutines. That is the place of
+// one that has not waited, but was only caught in one of many short calls.
+func treadleReturnsLast(gp *g) bool {
+	lostP := &getg().m.treadleWake.lostP
+	gp.treadleMark = 0
+	if !treadleWake.active.Load() || treadleReturnChange.on && nanotime()-*lostP > treadleShortCall {
+		*lostP = 0
+		return false
+	}
+	*lostP = -1
+	gp.treadleMark = treadleKnown
+	treadlePutLast(gp)
+	return true
+}
+
+// treadleReturned follows, once the lock is released.
+func treadleReturned() {
+	if treadleWake.active.Load() && getg().m.treadleWake.lostP == 0 && treadleInterruptSome(1) > 0 {
+		treadleWakeCounts.returns.Add(1)
+	}
+}
