@@ -14,9 +14,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/adapt"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/base"
+	"github.com/treadle/treadle/cmd/treadle/internal/patch/calls"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/change"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/dump"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/handle"
@@ -31,7 +33,7 @@ import (
 var Releases = []string{"go1.26", "go1.27", "go1.28"}
 
 // changes are in every build.
-var changes = []change.Change{base.Change, dump.Change, wake.Change, handoff.Change, handle.Change, leaf.Change, threads.Change}
+var changes = []change.Change{base.Change, dump.Change, wake.Change, handoff.Change, handle.Change, leaf.Change, calls.Change, threads.Change}
 
 // BootPath is the package that a program must import under [Options.Adapt].
 const BootPath = adapt.BootPath
@@ -43,12 +45,22 @@ type Options struct {
 	Tune    string // applied before TREADLE_TUNE; see [CheckTune]
 }
 
+const optionsFile = `// The options of "treadle build".
+
+package runtime
+
+const (
+	treadleGoMinor     = %s
+	treadleHasAdapt    = %t
+	treadleDefaultTune = %q
+)
+`
+
 // Files returns the files that the patch adds or changes, by their path under
 // GOROOT/src. It gets Go's own from read. If they are not as expected, the error
 // wraps [errors.ErrUnsupported].
 func Files(read func(name string) ([]byte, error), o Options) (map[string]string, error) {
-	files := map[string]string{"runtime/treadle_options.go": fmt.Sprintf(
-		"// The options of \"treadle build\".\n\npackage runtime\n\nconst (\n\ttreadleHasAdapt    = %t\n\ttreadleDefaultTune = %q\n)\n", o.Adapt, o.Tune)}
+	files := map[string]string{"runtime/treadle_options.go": fmt.Sprintf(optionsFile, strings.TrimPrefix(o.Release, "go1."), o.Adapt, o.Tune)}
 	all := changes
 	if o.Adapt {
 		all = append(slices.Clip(all), adapt.Change)

@@ -18,31 +18,29 @@ var Change = change.Change{
 	Switches: []string{"leaf"},
 	Files:    files,
 	Edits: change.Edits{
-		"runtime/runtime2.go": {change.Field("m", "treadleLeaf treadleLeaf"), change.Field("p", "treadleLeafCalls uint64")},
+		"runtime/runtime2.go": {change.Field("m", "treadleLeaf atomic.Uint32"), change.Field("p", "treadleLeafCalls uint64")},
 		"runtime/cgocall.go": {
-			change.Unless("cgocall", "entersyscall()", "pc, sp := sys.GetCallerPC(), sys.GetCallerSP(); "+
-				"treadleLeaves.on && treadleSiteHas(pc, 0) && treadleCanBeLazy(getg())", "treadleBeLazy(getg(), pc, sp)"),
-			change.If("cgocall", "entersyscall()", "!treadleLeaves.on || treadleSiteHas(pc, treadleNotLeaf) || !treadleEnterLeaf(pc, sp)", ""),
-			change.If("cgocall", "exitsyscall()", "!treadleExitLeaf(mp)", "treadleAwaitEntry(mp)"),
+			change.Unless("cgocall", "entersyscall()", "treadleCanBeLazy(getg())", "treadleEnterLazily()"),
+			change.If("cgocall", "exitsyscall()", "!treadleExitLazily(mp)", "treadleAwaitEntry(mp)"),
 			change.InOrder("cgocall", "entersyscall()", "mp.ncgo++", "errno := asmcgocall(fn, arg)", "exitsyscall()",
 				"KeepAlive(fn)", "KeepAlive(arg)", "KeepAlive(mp)"),
 
-			change.After("cgocallbackg", "checkm := gp.m", "fromLeaf := gp.m.treadleLeaf.state.Load() != treadleNone"),
-			change.If("cgocallbackg", "exitsyscall()", "!treadleExitLeaf(gp.m)", "treadleAwaitEntry(gp.m)"),
-			change.If("cgocallbackg", reenter, "!fromLeaf || !treadleEnterLeaf(savedpc, uintptr(savedsp))", ""),
-			change.InOrder("cgocallbackg", "lockOSThread()", "checkm := gp.m", "savedsp := unsafe.Pointer(gp.syscallsp)",
+			change.If("cgocallbackg", "exitsyscall()", "!treadleExitLazily(gp.m)", "treadleAwaitEntry(gp.m)"),
+			change.Unless("cgocallbackg", reenter, "treadleCanBeLazy(gp)", "treadleBeLazy(gp, savedpc, uintptr(savedsp), uintptr(savedbp))"),
+			change.InOrder("cgocallbackg", "lockOSThread()", "savedsp := unsafe.Pointer(gp.syscallsp)",
 				"savedpc := gp.syscallpc", "exitsyscall()", "cgocallbackg1(fn, frame, ctxt)", reenter),
 
-			change.Before("cgoCheckPointer", "ep := efaceOf(&ptr)", "if treadleLeaves.on && treadlePointsOnlyToC(ptr, arg) { return }"),
+			change.Before("cgoCheckPointer", "ep := efaceOf(&ptr)", "if treadleLeafChange.on && treadlePointsOnlyToC(ptr, arg) { return }"),
 			change.InOrder("cgoIsGoPointer", "if inHeapOrStack(uintptr(p)) {",
 				"if cgoInRange(p, datap.data, datap.edata) || cgoInRange(p, datap.bss, datap.ebss) {"),
 		},
 		"runtime/proc.go": {
 			change.Before("preemptone", "gp := mp.curg", "treadleEnterFor(mp)"),
 			change.Before("setBlockOnExitSyscall", "gp := mp.curg", "treadleEnterFor(mp)"),
-			change.Until("go1.28", change.After("stopTheWorldWithSema", "if notetsleep(&sched.stopnote, 100*1000) {", "if treadleLeaves.on { treadleStopLeaves() }")),
+			change.After("dropm", "mp := getg().m", "treadleEnterFor(mp); treadleEndEntered(mp)"),
+			change.Until("go1.28", change.After("stopTheWorldWithSema", "if notetsleep(&sched.stopnote, 100*1000) {", "treadleStopLeaves()")),
 			change.Since("go1.28", change.InOrder("stopTheWorldWithSema", "for wait {", "if thread, ok := setBlockOnExitSyscall(pp); ok {")),
-			// This is all that a leaf call leaves out, or leaves to treadleEnterFor.
+			// This is all that a lazy call leaves out, or leaves to treadleEnterFor.
 			change.InOrder("reentersyscall", "gp.m.syscalltick = gp.m.p.ptr().syscalltick", "if pp.runSafePointFn != 0 {",
 				"gp.m.oldp.set(pp)", "gp.syscallsp = sp", "gp.syscallpc = pc", "gp.syscallbp = bp", "trace := traceAcquire()",
 				"if sched.gcwaiting.Load() {", "casgstatus(gp, _Grunning, _Gsyscall)", "if sched.sysmonwait.Load() {"),

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,12 +20,37 @@ import (
 // serve answers HTTP on loopback, for clients in another process. Each argument is a
 // kind of client: NAME,CONNECTIONS,PAUSE,SLEEP,LEAST,MOST. It pauses between requests,
 // whose handlers sleep, and compute for a time between the last two.
-func serve(kinds []string) {
+func serve(kinds []string) { serveWith(func(d time.Duration) { compute(d) }, kinds) }
+
+// serveLocked has two locked workers compute for the handlers.
+func serveLocked(kinds []string) {
+	type request struct {
+		work time.Duration
+		done chan struct{}
+	}
+	requests := make(chan request, 1024)
+	for range 2 {
+		go func() {
+			runtime.LockOSThread()
+			for r := range requests {
+				compute(r.work)
+				r.done <- struct{}{}
+			}
+		}()
+	}
+	serveWith(func(d time.Duration) {
+		done := make(chan struct{}, 1)
+		requests <- request{d, done}
+		<-done
+	}, kinds)
+}
+
+func serveWith(run func(time.Duration), kinds []string) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		sleep, work, _ := strings.Cut(r.URL.Path[1:], "/")
 		time.Sleep(time.Duration(must(strconv.Atoi(sleep))))
-		compute(time.Duration(must(strconv.Atoi(work))))
+		run(time.Duration(must(strconv.Atoi(work))))
 		io.WriteString(w, "done\n")
 	}))
 	child := exec.Command(os.Args[0], append([]string{os.Args[1], "0", "clients", listener.Addr().String()}, kinds...)...)

@@ -2,11 +2,12 @@
 //
 // Most of the cost of a cgo call is entersyscall and exitsyscall, whose work
 // matters only if another thread needs the goroutine or its P during the call.
-// A call to a function that the user has named leaves them out, and marks its M
-// instead. A thread that does need something finds the mark, and does the work
-// of entersyscall on the caller's behalf. From then on it is an ordinary call.
+// So a call leaves them out, and marks its M instead. A thread that does need
+// something finds the mark, and does the work of entersyscall on the caller's
+// behalf. From then on it is an ordinary call. This is right for a call of any
+// length, so nothing has to be known about the function.
 //
-//	m.treadleLeaf.state  goroutine  next state, and who sets it
+//	m.treadleLeaf        goroutine  next state, and who sets it
 //	none                 any        lazy, by the caller as it enters C
 //	lazy                 _Grunning  none, by the caller as it leaves C; or
 //	                                entering, by any thread. Each uses a CAS
@@ -16,9 +17,8 @@
 // Safety. While the state is not none, the caller runs only what it would
 // between entersyscall and exitsyscall, and has recorded where its stack can be
 // scanned from. So it may be put in _Gsyscall at any moment, and the CAS decides
-// whether it was. The frame recorded is cgocall's caller, which cgo generated and
-// which holds the arguments. Cgocall's own points only to that, to C and to its M.
-// A callback leaves C and enters it again, in the same way.
+// whether it was. A return from a callback enters C in the same way, and so does
+// a thread that C owns, until it gives up its M in dropm.
 //
 // Progress. The runtime gets at a running goroutine through preemptone and
 // suspendG, and at the P of one in a system call through setBlockOnExitSyscall.
@@ -36,7 +36,7 @@ package runtime
 import (
 	"internal/goarch"
 	"internal/goexperiment"
-	"internal/runtime/atomic"
+	"internal/runtime/sys"
 	"unsafe"
 )
 
@@ -47,56 +47,48 @@ const (
 	treadleEntered
 )
 
-// treadleLeaf is a field of m.
-type treadleLeaf struct {
-	state atomic.Uint32
-	since int64 // when the state became entered
+var treadleLeafChange treadleChange
+
+func init() {
+	treadleLeafChange.add("leaf", []treadleMetric{
+		{name: "calls", unit: "calls", help: "C calls and returns from callbacks that began without telling the scheduler.",
+			ofP: func(pp *p) uint64 { return pp.treadleLeafCalls }},
+	})
 }
 
-// treadleEnterLeaf stands in for entersyscall if it can, and reports whether it
-// did. pc and sp are those of cgocall's caller. Cgocall first tries the usual
-// cases itself, since even this call would cost a tenth of a short leaf.
-//
-//go:nosplit
-func treadleEnterLeaf(pc, sp uintptr) bool {
-	watch := treadleSiteAt(pc).watch.Load()
-	if watch == treadleNotLeaf || !treadleCanBeLazy(getg()) {
-		return false
-	}
-	treadleBeLazy(getg(), pc, sp)
-	if watch > 0 {
-		treadleEnterFor(getg().m) // so that it is timed
-	}
-	return true
-}
-
-// treadleCanBeLazy reports whether entersyscall would only change the status.
+// treadleCanBeLazy reports whether entersyscall would only change the status. From Go 1.28,
+// Windows relies on that status to suspend no thread that is in C.
 //
 //go:nosplit
 func treadleCanBeLazy(gp *g) bool {
-	return !goexperiment.RuntimeSecret && !traceEnabled() && gp.bubble == nil &&
-		!sched.gcwaiting.Load() && !sched.sysmonwait.Load() && gp.m.p.ptr().runSafePointFn == 0
+	return !goexperiment.RuntimeSecret && (GOOS != "windows" || treadleGoMinor < 28) && treadleLeafChange.on &&
+		!traceEnabled() && gp.bubble == nil && !sched.gcwaiting.Load() && !sched.sysmonwait.Load() && gp.m.p.ptr().runSafePointFn == 0
 }
 
+// treadleEnterLazily stands in for entersyscall, and records the same frame.
+//
 //go:nosplit
-func treadleBeLazy(gp *g, pc, sp uintptr) {
-	// Nothing follows frame pointers through a call to C.
-	gp.syscallpc, gp.syscallsp, gp.syscallbp = pc, sp, 0
+//go:noinline
+func treadleEnterLazily() { treadleBeLazy(getg(), sys.GetCallerPC(), sys.GetCallerSP(), getcallerfp()) }
+
+//go:nosplit
+func treadleBeLazy(gp *g, pc, sp, bp uintptr) {
+	gp.syscallpc, gp.syscallsp, gp.syscallbp = pc, sp, bp
 	gp.m.p.ptr().treadleLeafCalls++
 	if goarch.IsAmd64|goarch.Is386 != 0 {
 		// Here a plain store is a release, and StoreRelease is a locked instruction.
-		*(*uint32)(unsafe.Pointer(&gp.m.treadleLeaf.state)) = treadleLazy
+		*(*uint32)(unsafe.Pointer(&gp.m.treadleLeaf)) = treadleLazy
 	} else {
-		gp.m.treadleLeaf.state.StoreRelease(treadleLazy)
+		gp.m.treadleLeaf.StoreRelease(treadleLazy)
 	}
 }
 
-// treadleExitLeaf stands in for exitsyscall if it can, and reports whether it did.
+// treadleExitLazily stands in for exitsyscall if it can, and reports whether it did.
 // If not, the caller must call treadleAwaitEntry, and then exitsyscall.
 //
 //go:nosplit
-func treadleExitLeaf(mp *m) bool {
-	if state := &mp.treadleLeaf.state; state.Load() != treadleLazy || !state.CompareAndSwap(treadleLazy, treadleNone) {
+func treadleExitLazily(mp *m) bool {
+	if state := &mp.treadleLeaf; state.Load() != treadleLazy || !state.CompareAndSwap(treadleLazy, treadleNone) {
 		return false
 	}
 	mp.curg.syscallsp = 0
@@ -104,28 +96,28 @@ func treadleExitLeaf(mp *m) bool {
 	return true
 }
 
-// treadleInLeaf reports whether gp is in a leaf call. A traceback must then start
+// treadleInLeaf reports whether gp is in a lazy call. A traceback must then start
 // where the call did, as for a system call, even if gp is still _Grunning.
 func treadleInLeaf(gp *g) bool {
 	mp := gp.m
-	return mp != nil && mp.curg == gp && mp.treadleLeaf.state.Load() != treadleNone
+	return mp != nil && mp.curg == gp && mp.treadleLeaf.Load() != treadleNone
 }
 
 //go:nosplit
 func treadleAwaitEntry(mp *m) {
-	if mp.treadleLeaf.state.Load() != treadleNone {
-		systemstack(treadleEndEntered)
+	if mp.treadleLeaf.Load() != treadleNone {
+		systemstack(func() { treadleEndEntered(mp) })
 	}
 }
 
-func treadleEndEntered() {
-	mp := getg().m
-	leaf := &mp.treadleLeaf
-	for leaf.state.Load() != treadleEntered {
+// treadleEndEntered is called, on the system stack, when the state is not lazy.
+//
+//go:nosplit
+func treadleEndEntered(mp *m) {
+	for mp.treadleLeaf.Load() == treadleEntering {
 		osyield()
 	}
-	leaf.state.Store(treadleNone)
-	treadleFindSite(mp.curg.syscallpc).noteStay(nanotime() - leaf.since)
+	mp.treadleLeaf.Store(treadleNone)
 }
 
 // treadleEnterFor does the work of entersyscall for mp, if that is in a lazy
@@ -134,17 +126,12 @@ func treadleEndEntered() {
 //go:nosplit
 //go:nowritebarrierrec
 func treadleEnterFor(mp *m) {
-	if mp == nil {
+	if mp == nil || mp.treadleLeaf.Load() != treadleLazy || !mp.treadleLeaf.CompareAndSwap(treadleLazy, treadleEntering) {
 		return
 	}
-	leaf := &mp.treadleLeaf
-	if leaf.state.Load() != treadleLazy || !leaf.state.CompareAndSwap(treadleLazy, treadleEntering) {
-		return
-	}
-	leaf.since = nanotime()
 	mp.oldp, mp.syscalltick = mp.p, mp.p.ptr().syscalltick
 	casgstatus(mp.curg, _Grunning, _Gsyscall)
-	leaf.state.Store(treadleEntered)
+	mp.treadleLeaf.Store(treadleEntered)
 }
 
 // treadleStopLeaves takes the Ps of calls that began just as the world was told

@@ -5,13 +5,14 @@
 // than a short call. Most arguments hold only pointers to C memory. That can be
 // seen from the collector's bitmap of the type, and then the check would pass.
 // Everything else gets the full check, so what breaks the rules still panics.
-// The one difference is that a nil map or channel in a struct is let through.
+// That includes a type with a map or a channel, which is refused even if that is nil.
 
 package runtime
 
 import (
 	"internal/abi"
 	"internal/goarch"
+	"internal/runtime/atomic"
 	"internal/runtime/sys"
 	"unsafe"
 )
@@ -25,7 +26,7 @@ func treadlePointsOnlyToC(ptr, arg any) bool {
 	t, p := efaceOf(&ptr)._type, efaceOf(&ptr).data
 	if t.IsDirectIface() {
 		if !treadleMayBeGo(uintptr(p)) {
-			return true
+			return t.Kind() == abi.Pointer || t.Kind() == abi.UnsafePointer || treadleIsPlain(t)
 		}
 		// With a bool, the argument was &x, and only x is examined.
 		if _, isAddress := arg.(bool); !isAddress || t.Kind() != abi.Pointer {
@@ -44,7 +45,35 @@ func treadlePointsOnlyToC(ptr, arg any) bool {
 			return false
 		}
 	}
-	return true
+	return treadleIsPlain(t)
+}
+
+// treadlePlainTypes remembers some types for which treadleIsPlain holds. No type is ever freed.
+var treadlePlainTypes [256]atomic.Uintptr
+
+// treadleIsPlain reports whether each word of t that the collector scans is of a pointer type.
+func treadleIsPlain(t *_type) bool {
+	return treadlePlainTypes[uint8(t.Hash)].Load() == uintptr(unsafe.Pointer(t)) || treadleLearnPlain(t)
+}
+
+func treadleLearnPlain(t *_type) bool {
+	plain := !t.Pointers() || t.Kind() == abi.Pointer || t.Kind() == abi.UnsafePointer
+	switch {
+	case plain:
+		return true
+	case t.Kind() == abi.Array:
+		plain = treadleLearnPlain(t.Elem())
+	case t.Kind() == abi.Struct:
+		plain = true
+		for _, f := range t.StructType().Fields {
+			plain = plain && treadleLearnPlain(f.Typ)
+		}
+	}
+	// A place is filled once, so that CPUs do not pass it to and fro.
+	if place := &treadlePlainTypes[uint8(t.Hash)]; plain && place.Load() == 0 {
+		place.Store(uintptr(unsafe.Pointer(t)))
+	}
+	return plain
 }
 
 // treadleMayBeGo is true wherever cgoIsGoPointer is, in a program of one module.

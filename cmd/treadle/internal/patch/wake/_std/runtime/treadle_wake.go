@@ -278,17 +278,12 @@ func treadleFindWoken(pp *p) *g {
 			return gp
 		}
 	}
-	if netpollinited() && netpollAnyWaiters() && sched.pollingNet.Swap(1) == 0 {
-		list, delta := netpoll(0)
-		sched.pollingNet.Store(0)
-		injectglist(&list)
-		netpollAdjustWaiters(delta)
-		if gp, _ := runqget(pp); gp != nil {
-			return gp
-		}
+	treadlePollNetwork()
+	if gp, _ := runqget(pp); gp != nil {
+		return gp
 	}
 	for range treadleStealTries {
-		// A P that runs a marked goroutine is about to stop it if it has any others.
+		// A lone goroutine there is most likely the one that it paused.
 		if from := allp[cheaprandn(uint32(gomaxprocs))]; from != pp && from.runqtail-atomic.Load(&from.runqhead) > 1 {
 			if gp := runqsteal(pp, from, false); gp != nil {
 				return gp

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package runtime
+
+func treadleThreadCPU(*m) int64 { return -1 }
+func treadleProcessCPU() int64  { return -1 }
