@@ -57,6 +57,9 @@ var Change = change.Change{
 			change.After("ready", "wakep()", "if mp.p.ptr().treadleWake.state.Load() == treadleComputing { treadleMakeRoom(mp, gp) }"),
 			change.Last("goready", "if getg().preempt { treadleYieldIfAsked() }"),
 			change.After("exitsyscallNoP", "unlock(&sched.lock)", "if pp == nil { treadleReturned() }"),
+			change.Before("mPark", "notesleep(&gp.m.park)", "if gp.m.treadleWake.returned { treadleRetry() }"),
+			change.After("exitsyscallNoP", "stoplockedm()", "treadleEndKeptThread(gp)"),
+			change.InOrder("exitsyscallNoP", "globrunqput(gp)", "locked = gp.lockedm != 0", "unlock(&sched.lock)", "stoplockedm()", "execute(gp, false)"),
 			change.First("wakeNetPoller", "(when int64)", "if treadlePoller.polling.Load() { wakep(); return }"),
 			change.Before("reentersyscall", "if sched.sysmonwait.Load() {",
 				"if gp.m.treadleWake.signals.Load() != 0 { systemstack(treadleTakeSignal); save(pc, sp, bp) }"),
@@ -68,7 +71,7 @@ var Change = change.Change{
 			change.Before("cgocallbackg", "gp.m.winsyscall = winsyscall", "if gp.m.treadleWake.signals.Load() != 0 { systemstack(treadleTakeSignal) }"),
 		},
 		"runtime/metrics.go": {
-			change.After("schedStatsAggregate.compute", "a.gRunnable += uint64(sched.runq.size)", "a.gRunnable += uint64(treadleWake.queue.size)"),
+			change.After("schedStatsAggregate.compute", "a.gRunnable += uint64(sched.runq.size)", "a.gRunnable += uint64(treadleWake.queue.size())"),
 		},
 	},
 }

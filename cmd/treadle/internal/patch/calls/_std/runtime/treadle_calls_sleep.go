@@ -52,7 +52,7 @@ func init() {
 // treadleRelease hands off the P of mp, which is the caller's and has just left Go.
 func treadleRelease(mp *m) {
 	pp := mp.p.ptr()
-	if pp == nil {
+	if pp == nil || treadleTakeLater(pp) {
 		return
 	}
 	thread, ok := setBlockOnExitSyscall(pp)
@@ -78,7 +78,7 @@ func treadleRelease(mp *m) {
 // are releasing theirs, one will be free in a moment, and its holder may be waiting for this CPU. To
 // queue for it would have it handed to a sleeping thread, and the next to come back would queue too.
 func treadleAwaitP(now int64) {
-	if now-treadleReleased.Load() > treadleAwaitTime {
+	if now-treadleReleased.Load() > treadleAwaitTime || treadleAnyComputing() {
 		return
 	}
 	for i := 0; i < treadleAwaitYields && sched.npidle.Load() == 0 && nanotime()-now < treadleAwaitTime; i++ {

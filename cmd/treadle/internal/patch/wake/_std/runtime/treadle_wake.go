@@ -9,6 +9,7 @@
 //	treadle_wake_interrupt.go   stopping a marked goroutine
 //	treadle_wake_watch.go       sysmon's part: marks and timers
 //	treadle_wake_poll.go        a thread that waits for the network meanwhile
+//	treadle_wake_calls.go       two answers for the change named sleep
 //
 // Marked goroutines take turns of Go's usual length, from a global queue of their own. One
 // that is interrupted keeps its turn, and waits in its P's run queue. So an interruption
@@ -17,7 +18,7 @@
 // Fairness. Each P keeps account of how much longer it has run others than marked
 // goroutines while some of those waited. Once that reaches treadleShare, it runs a marked
 // one for as long, which nothing here interrupts. So each side gets half of a P's time if
-// it can use it. Both queues are served in order, and nothing starves.
+// it can use it. Every queue is served in order, and nothing starves.
 //
 // Safety. A runnable goroutine is in one of Go's queues, or in treadleWake.queue. That is
 // filled where Go would have filled its global queue, under the same lock and before the
@@ -66,14 +67,43 @@ var treadleWake struct {
 	active atomic.Bool // written under sched.lock; stays set while the queue has goroutines
 	_      [128]byte
 
-	// Under sched.lock. Without it, their sizes are hints.
-	queue gQueue
-	new   int32 // goroutines in the queue that are treadleNew
+	queue treadleQueue
+}
+
+// A treadleQueue holds marked goroutines. The new ones have been cut short, where Go would have let
+// them finish a slice, so they get every other turn. It changes under sched.lock.
+type treadleQueue struct {
+	new, known gQueue
+	newIsNext  bool
+}
+
+func (q *treadleQueue) size() int32 { return q.new.size + q.known.size }
+func (q *treadleQueue) empty() bool { return q.size() == 0 }
+
+func (q *treadleQueue) put(gp *g) {
+	if gp.treadleMark == treadleNew {
+		q.new.pushBack(gp)
+	} else {
+		q.known.pushBack(gp)
+	}
+}
+
+// take returns the goroutine whose turn it is, or nil.
+func (q *treadleQueue) take() *g {
+	if q.new.empty() || !q.newIsNext && !q.known.empty() {
+		q.newIsNext = true
+		return q.known.pop()
+	}
+	q.newIsNext = false
+	gp := q.new.pop()
+	gp.treadleMark = treadleKnown
+	return gp
 }
 
 // What a P is running, in treadleWakeP.state.
 const (
 	treadleOther     = iota
+	treadleAsleep    // one that is not marked, and is expected to sleep in a call
 	treadleComputing // a marked goroutine, which may be interrupted
 	treadleProtected // one that is being given its share
 	treadleAsked     // one that has been told to stop
@@ -88,6 +118,7 @@ type treadleWakeP struct {
 	switches  uint32 // goroutines and threads that have had it
 	pausedAt  uint32 // the value of runqtail just after an interrupted goroutine was queued
 	paused    bool   // pausedAt is in use
+	pausedNew bool   // that goroutine is treadleNew
 	inTurn    bool   // the goroutine that runs was picked as a marked one
 	picked    int64  // when, or 0 if no marked goroutine was waiting
 	owed      int64  // to marked goroutines
@@ -137,7 +168,7 @@ func (w *treadleWakeP) holdsPaused(pp *p) bool {
 
 func (w *treadleWakeP) pause(pp *p, gp *g) {
 	runqput(pp, gp, false)
-	w.paused, w.pausedAt = true, pp.runqtail
+	w.paused, w.pausedAt, w.pausedNew = true, pp.runqtail, gp.treadleMark == treadleNew
 }
 
 // treadleRequeue queues gp, which was preempted on pp or yielded it, and reports whether it
@@ -146,7 +177,7 @@ func treadleRequeue(pp *p, gp *g, preempted bool) bool {
 	w := &pp.treadleWake
 	state := w.state.Load()
 	switch {
-	case state != treadleOther:
+	case state >= treadleComputing:
 		gp.treadleMark = max(gp.treadleMark, treadleNew)
 	case !preempted && (w.holdsPaused(pp) || !treadleWake.queue.empty()):
 		gp.treadleMark = treadleKnown // One that yields may be waiting for those that compute.
@@ -170,30 +201,17 @@ func treadleRequeue(pp *p, gp *g, preempted bool) bool {
 
 // treadlePutLast queues a marked goroutine. The caller holds sched.lock.
 func treadlePutLast(gp *g) {
-	if !treadleWake.active.Load() {
+	if treadleWake.active.Load() {
+		treadleWake.queue.put(gp)
+	} else {
 		globrunqput(gp)
-		return
 	}
-	if gp.treadleMark == treadleNew {
-		treadleWake.new++
-	}
-	treadleWake.queue.pushBack(gp)
-}
-
-// treadleTakeFirst returns the marked goroutine whose turn it is, or nil. The caller holds sched.lock.
-func treadleTakeFirst() *g {
-	gp := treadleWake.queue.pop()
-	if gp != nil && gp.treadleMark == treadleNew {
-		treadleWake.new--
-		gp.treadleMark = treadleKnown
-	}
-	return gp
 }
 
 // treadleOffer keeps Go's global queue from being empty while ours is not. The caller holds sched.lock.
 func treadleOffer() {
 	if sched.runq.empty() && !treadleWake.queue.empty() {
-		globrunqput(treadleTakeFirst())
+		globrunqput(treadleWake.queue.take())
 	}
 }
 
@@ -261,7 +279,7 @@ func (w *treadleWakeP) account(now int64) {
 func (w *treadleWakeP) nextTurn() *g {
 	w.turn = 0
 	lock(&sched.lock)
-	gp := treadleTakeFirst()
+	gp := treadleWake.queue.take()
 	unlock(&sched.lock)
 	return gp
 }

@@ -20,6 +20,10 @@ const (
 	treadleYieldGap = 50e3
 	treadleYields   = 4
 
+	// treadleFirstRetry is how many nanoseconds a goroutine that came back from a call waits before
+	// another marked one is stopped for it. A shorter time stops more of them for nothing.
+	treadleFirstRetry = 30e3
+
 	// treadleShortCall is how many nanoseconds a marked goroutine is given to come back from
 	// C or a system call. With more, a P waits longer for one that sleeps. With less, one that
 	// makes short calls changes threads for nothing.
@@ -36,8 +40,9 @@ var treadleGroups [treadleGroupCount]struct {
 
 // treadleWakeM is a field of m.
 type treadleWakeM struct {
-	signals atomic.Uint32 // twice the threads that are about to send one, plus 1 if any has
-	lostP   int64         // when a marked goroutine in a call lost its P, or 0
+	signals  atomic.Uint32 // twice the threads that are about to send one, plus 1 if any has
+	returned bool          // it has just queued a goroutine that came back from a call
+	lostP    int64         // when a marked goroutine in a call lost its P, or 0
 }
 
 //go:nosplit
@@ -144,7 +149,7 @@ func treadleYieldIfAsked() {
 
 // treadleLostP is called as pp is taken from mp, which is in C or in a system call.
 func treadleLostP(mp *m, pp *p) {
-	if pp.treadleWake.state.Load() != treadleOther {
+	if pp.treadleWake.state.Load() >= treadleComputing {
 		mp.treadleWake.lostP = nanotime()
 	}
 }
@@ -157,6 +162,11 @@ func treadleReturnsLast(gp *g) bool {
 	gp.treadleMark = 0
 	if !treadleWake.active.Load() || treadleReturnChange.on && nanotime()-*lostP > treadleShortCall {
 		*lostP = 0
+		if treadleAnyComputing() {
+			// It keeps its thread, since a kernel is quick to wake one that mostly sleeps.
+			gp.lockedm.set(getg().m)
+			getg().m.lockedg.set(gp)
+		}
 		return false
 	}
 	*lostP = -1
@@ -165,9 +175,29 @@ func treadleReturnsLast(gp *g) bool {
 	return true
 }
 
+// treadleEndKeptThread is called once such a goroutine has a P.
+func treadleEndKeptThread(gp *g) {
+	if mp := getg().m; mp.lockedInt == 0 && mp.lockedExt == 0 {
+		gp.lockedm, mp.lockedg = 0, 0
+	}
+}
+
 // treadleReturned follows, once the lock is released.
 func treadleReturned() {
-	if treadleWake.active.Load() && getg().m.treadleWake.lostP == 0 && treadleInterruptSome(1) > 0 {
+	w := &getg().m.treadleWake
+	if w.returned = treadleWake.active.Load() && w.lostP == 0; w.returned && treadleInterruptSome(1) > 0 {
 		treadleWakeCounts.returns.Add(1)
+	}
+}
+
+// treadleRetry is called as that thread parks. The kernel may not be running the thread that it
+// interrupted, so it tries others for as long as goroutines are waiting. It leaves its note set.
+//
+//go:nowritebarrierrec
+func treadleRetry() {
+	mp := getg().m
+	mp.treadleWake.returned = false
+	for wait := int64(treadleFirstRetry); wait < treadleLookPeriod && !notetsleep(&mp.park, wait) && !sched.runq.empty(); wait *= 2 {
+		treadleInterruptSome(1)
 	}
 }

@@ -106,7 +106,7 @@ func treadleLook(now int64) {
 	w.nextLook = now + treadleLookPeriod
 	saturated := sched.npidle.Load() == 0
 	markAfter := int64(treadleLookPeriod)
-	if treadleWake.new >= treadleMaxNew*gomaxprocs {
+	if treadleWake.queue.new.size >= treadleMaxNew*gomaxprocs {
 		markAfter = treadleLateMark
 	}
 	lock(&allpLock)
@@ -127,7 +127,7 @@ func treadleLook(now int64) {
 	}
 	for i := range treadleGroups {
 		for pp := puintptr(treadleGroups[i].first.Load()).ptr(); pp != nil; pp = pp.treadleWake.next.ptr() {
-			if state := pp.treadleWake.state.Load(); state == treadleAsked || state == treadleComputing {
+			if state := pp.treadleWake.state.Load(); state != treadleProtected {
 				treadleAttend(pp, now)
 			}
 		}
@@ -155,7 +155,7 @@ func treadleMarkIfComputing(pp *p, now, after int64) bool {
 	if now-w.seenAt >= after && treadleSetState(pp, treadleOther, treadleComputing) {
 		treadleWakeCounts.marked.Add(1)
 	}
-	return w.state.Load() != treadleOther
+	return w.state.Load() >= treadleComputing
 }
 
 func treadleAddress(pp *p) uintptr {
@@ -168,7 +168,7 @@ func treadleAddress(pp *p) uintptr {
 func treadleAttend(pp *p, now int64) {
 	switch state := pp.treadleWake.state.Load(); {
 	case state == treadleOther:
-	case state == treadleAsked:
+	case state == treadleAsked || state == treadleAsleep:
 		treadleInsist(pp)
 	case treadleSaturated() && (treadleHasWork(pp, now) || state == treadleProtected && !sched.runq.empty()):
 		treadleInterrupt(pp, state)
@@ -183,17 +183,18 @@ func treadleAttend(pp *p, now int64) {
 }
 
 // treadleHasWork reports whether pp has a timer that is due, or a goroutine besides the one that it paused.
+// That counts too if it is new and has made room for one that computes as well, so that short tasks end in order.
 func treadleHasWork(pp *p, now int64) bool {
 	w, head := &pp.treadleWake, atomic.Load(&pp.runqhead)
 	queued := int32(atomic.Load(&pp.runqtail) - head)
-	if w.paused && int32(w.pausedAt-head) > 0 {
+	if w.paused && int32(w.pausedAt-head) > 0 && (w.inTurn || !w.pausedNew) {
 		queued--
 	}
 	when := pp.timers.wakeTime()
 	return treadleWakeChange.on && (queued > 0 || pp.runnext != 0 || when != 0 && when <= now)
 }
 
-// treadleInsist deals with a goroutine that was told to stop and has not. If that is in a
+// treadleInsist deals with a goroutine that should have left its P by now. If that is in a
 // call, it takes the P as retake does.
 func treadleInsist(pp *p) {
 	incidlelocked(-1)
@@ -202,7 +203,7 @@ func treadleInsist(pp *p) {
 		thread.resume()
 		treadleSetOther(pp)
 		handoffp(pp)
-	} else {
+	} else if !treadleSetState(pp, treadleAsleep, treadleOther) {
 		treadleInterrupt(pp, treadleAsked)
 	}
 	incidlelocked(1)
