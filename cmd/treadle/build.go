@@ -11,22 +11,21 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
 )
 
-const instrumentedFlags = "[--adapt] [--tune LIST] [--leaf PATTERN]..."
+const instrumentedFlags = "[--adapt] [--tune LIST]"
 
-const instrumentedHelp = `The program gets a runtime that is quicker on return from C, at waking locked
-goroutines and with cgo.Handle. Neither its module nor the Go installation is
-changed. The first build recompiles the standard library.
+const instrumentedHelp = `The program gets a runtime that runs woken goroutines ahead of those that compute,
+and is quicker with C calls, locked threads and cgo.Handle. Neither its module nor
+the Go installation is changed. The first build recompiles the standard library.
 
   --adapt          add a counter to every channel, and a controller that moves the
                    program to the CPUs where it makes the most progress
   --tune LIST      build in a default for TREADLE_TUNE, which is read after it
-  --leaf PATTERN   make calls to these short C functions cheaper, in any package.
-                   * and ? are as in a shell. Repeat the flag, or give a list
 
 The program reads these when it starts:
 
-  TREADLE_TUNE     off, or a list such as -return,-handoff, to switch off changes
-                   to the runtime. They are return, handoff, handle and leaf.
+  TREADLE_TUNE     off, or a list such as -wake,-handoff, to switch off changes
+                   to the runtime. They are wake, return, leaf, sleep, crowd,
+                   trim, handoff and handle.
                    threads=N in the list starts N threads with the program
   TREADLE_ADAPT    with --adapt:
                    measure  try placements and keep those that win (the default)
@@ -45,7 +44,6 @@ func init() {
 			"prints all its changes to the standard library as a patch.\n\n" + instrumentedHelp,
 		Example: `  treadle build -o server ./cmd/server
   TREADLE_REPORT=text ./server
-  treadle build --leaf 'ts_node_*' --leaf 'ts_tree_cursor_*' ./cmd/indexer
   treadle build --diff | less`,
 	}, interruptible((*instrument.Builder).Build)))
 }

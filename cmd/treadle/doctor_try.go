@@ -26,7 +26,7 @@ func (f *doctorFlags) tryAdvice(cmd *cobra.Command, args []string, advice *docto
 	defer signal.Stop(signals)
 	cmd.PrintErrf("treadle: building both ways, and running each %d times\n", f.rounds+1)
 	var runs [2]func() error
-	for i, builder := range []instrument.Builder{{Stock: true}, {Leaves: advice.Leaves}} {
+	for i, builder := range []instrument.Builder{{Stock: true}, {}} {
 		program, err := buildUntilSignal(cmd.Context(), signals, builder, args)
 		if err != nil {
 			return fmt.Errorf("--try: %w", err)

@@ -21,7 +21,6 @@ const (
 	busyRequests, idleRequests = 300, 100
 )
 
-// notes names no leaves, since a search spends its time in one long call.
 var notes = subject{
 	figures: []string{
 		"p99 under CPU load", "median under CPU load", "p99 under CPU load, without SQLite",

@@ -13,7 +13,6 @@ import (
 
 // syntax reads the source of net/http.
 var syntax = subject{
-	leaves:  []string{"--leaf", "ts_node_*,ts_tree_cursor_*"},
 	figures: []string{"walking the trees", "parsing", "the whole program"},
 	rounds:  21,
 	measure: measureSyntax,

@@ -7,12 +7,12 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 )
 
-var cgoProgram = measure.Program{Source: testdata, Dir: "testdata/cgocalls", Flags: []string{"--leaf", "short_*"}, Cgo: true}
+var cgoProgram = measure.Program{Source: testdata, Dir: "testdata/cgocalls", Cgo: true}
 
 // builtCgoCases compare go build with treadle build on a program that calls C and
 // uses runtime/cgo.Handle, in a fresh process for each round.
 func builtCgoCases() []Case {
-	const cycle, call = "cgo.Handle: create, look up, delete", "a short C call named by --leaf"
+	const cycle, call = "cgo.Handle: create, look up, delete", "a short C call"
 	rows := []struct {
 		Case
 		work string
@@ -23,11 +23,10 @@ func builtCgoCases() []Case {
 		{Case{Name: "handle-loaded", Op: "a cgo.Handle's life, under load", Loaded: true, Extra: true}, "handle"},
 		{Case{Name: "handle-old", Op: "look up an old cgo.Handle"}, "handle-old"},
 		{Case{Name: "leaf", Op: call, Must: 1.5, Aim: 3}, "call"},
-		{Case{Name: "leaf-one-p", Op: "a named call on one P", Procs: 1, Extra: true}, "call"},
-		{Case{Name: "leaf-loaded", Op: "a named call under load", Loaded: true, Extra: true}, "call"},
-		{Case{Name: "leaf-struct", Op: "a named call with pointers to check", Extra: true}, "struct"},
-		{Case{Name: "leaf-callback", Op: "a named call that calls back", Extra: true}, "callback"},
-		{Case{Name: "leaf-unnamed", Op: "a C call that --leaf does not name"}, "unnamed"},
+		{Case{Name: "leaf-one-p", Op: "a short call on one P", Procs: 1, Extra: true}, "call"},
+		{Case{Name: "leaf-loaded", Op: "a short call under load", Loaded: true, Extra: true}, "call"},
+		{Case{Name: "leaf-struct", Op: "a short call with pointers to check", Extra: true}, "struct"},
+		{Case{Name: "leaf-callback", Op: "a short call that calls back", Extra: true}, "callback"},
 	}
 	var cases []Case
 	for _, row := range rows {
@@ -59,10 +58,10 @@ func cgoWork(work, policy string, c Case) Workload {
 			return err
 		}
 		var ns float64
-		if _, err := fmt.Sscan(string(out), &ns); err != nil {
+		if _, err := fmt.Sscan(string(out), new(string), &ns); err != nil {
 			return fmt.Errorf("the workload printed %q: %w", out, err)
 		}
-		m.Report(ns / float64(n))
+		m.Report(ns)
 		m.CPU = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		return nil
 	}

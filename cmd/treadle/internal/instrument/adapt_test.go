@@ -53,7 +53,10 @@ func TestEmbedsWhatGoBuildDoes(t *testing.T) {
 func TestEveryKindOfProgramGetsTheController(t *testing.T) {
 	b := Builder{Dir: tree(t, "go.mod", goMod, "main.go", hello, "main_test.go", "package main", "lib/lib.go", "package lib",
 		"odd/main.go", "\ufeff// Odd.\r\npackage main;import _ \"os\" // é\r\nfunc main() {}\r\n", "c/main.go", "package main\n// int n;\nimport \"C\"\nfunc main() { C.n++ }"), Adapt: true}
-	needCgo(t)
+	needGo(t)
+	if tool, err := findToolchain(t.Context(), ".", nil); err != nil || tool.env.Cgo != "1" {
+		t.Skip("needs cgo", err)
+	}
 	exe := filepath.Join(t.TempDir(), "a.exe")
 	for _, args := range []string{".", "main.go", "./odd", "c/main.go", "-cover ./c", "-cover .", "-coverpkg=./lib ."} {
 		if err := b.Build(t.Context(), append([]string{"-o", exe}, strings.Fields(args)...)...); err != nil {

@@ -14,7 +14,7 @@ import (
 var valueFlags = []string{
 	"C", "asmflags", "buildmode", "compiler", "covermode", "coverpkg", "debug-actiongraph",
 	"debug-runtime-trace", "debug-trace", "exec", "gccgoflags", "gcflags", "installsuffix", "ldflags",
-	"leaf", "mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec", "tune",
+	"mod", "modfile", "o", "overlay", "p", "pgo", "pkgdir", "tags", "toolexec", "tune",
 }
 
 // switchFlags are the other flags of go build, and -adapt.

@@ -3,16 +3,12 @@ package instrument
 import (
 	goflag "flag"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
-var (
-	goSuite   = goflag.Bool("go-suite", false, "run Go's own tests: the arguments after -- are those of go test")
-	allLeaves = goflag.Bool("all-leaves", false, "with -go-suite, name every C function as a leaf")
-)
+var goSuite = goflag.Bool("go-suite", false, "run Go's own tests: the arguments after -- are those of go test")
 
 // TestGoSuite is run by .ci/checks/runtime. Unlike treadle test, it puts the overlay
 // in GOFLAGS, so that the programs which those tests build have it too.
@@ -27,12 +23,6 @@ func TestGoSuite(t *testing.T) {
 	defer j.close()
 	if err := j.patchRuntime(); err != nil {
 		t.Fatal(err)
-	}
-	if *allLeaves {
-		const text = "package cgo\n\nimport \"runtime\"\n\nfunc init() { runtime.Treadle{}.Leaves(\"*\") }\n"
-		if err := j.overlay.write(filepath.Join(j.env.GOROOT, "src", "runtime", "cgo", "treadle_all.go"), text); err != nil {
-			t.Fatal(err)
-		}
 	}
 	overlayArg, err := j.overlay.save()
 	if err != nil {

@@ -21,8 +21,8 @@ func (b *Builder) Install(ctx context.Context, args ...string) error {
 	}
 	newJob := b.newJob
 	if slices.ContainsFunc(targets, isVersioned) {
-		// Some options need go list, which does not take a version.
-		if newJob = b.newVersionJob; o.adapt || len(o.leaves) > 0 {
+		// The controller needs go list, which does not take a version.
+		if newJob = b.newVersionJob; o.adapt {
 			newJob = b.newFetchJob
 		}
 	}

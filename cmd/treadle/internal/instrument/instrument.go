@@ -28,10 +28,6 @@ type Builder struct {
 	Dir string   // where the go command runs; by default, the current directory
 	Env []string // settings that are added to its environment
 
-	// Leaves names the C functions whose calls are to be cheap, as --leaf does
-	// among the arguments. A pattern that matches nothing is an error.
-	Leaves []string
-
 	// Adapt adds the affinity controller, as --adapt does among the arguments.
 	Adapt bool
 
@@ -170,11 +166,9 @@ func (j *job) patchRuntime() error {
 	}
 	j.setTags(j.record(files)...)
 	if j.adapt {
-		if err := j.overlay.addBootImporters(j.env.GOROOT); err != nil {
-			return err
-		}
+		return j.overlay.addBootImporters(j.env.GOROOT)
 	}
-	return j.overlay.addLeaves(j.toolchain, j.leaves)
+	return nil
 }
 
 func (j *job) setTags(record ...string) {
@@ -190,19 +184,13 @@ func (j *job) prepare(ctx context.Context) error {
 	if err := j.patchRuntime(); err != nil {
 		return err
 	}
-	if err := j.checkRuntime(ctx); err != nil {
+	if err := j.checkRuntime(ctx); err != nil || !j.adapt {
 		return err
 	}
-	var listFlags []string
 	if j.verb == "test" {
-		listFlags = []string{"-test"}
+		return j.addController(ctx, "-test")
 	}
-	if j.adapt {
-		if err := j.addController(ctx, listFlags...); err != nil {
-			return err
-		}
-	}
-	return j.checkLeaves(ctx, listFlags...)
+	return j.addController(ctx)
 }
 
 // checkRuntime checks that the go command heeds the overlay, since it silently

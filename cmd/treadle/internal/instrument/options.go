@@ -13,13 +13,12 @@ import (
 )
 
 // ownFlags are those that Treadle adds to the go command's.
-var ownFlags = []string{"adapt", "leaf", "tune"}
+var ownFlags = []string{"adapt", "tune"}
 
 // options are what ownFlags ask for.
 type options struct {
-	adapt  bool
-	tune   []string // words of TREADLE_TUNE, in order
-	leaves []string // patterns
+	adapt bool
+	tune  []string // words of TREADLE_TUNE, in order
 }
 
 // options returns those of the Builder, then of treadle exec, then of the arguments.
@@ -31,10 +30,7 @@ func (b *Builder) options(fs flags) (o options, err error) {
 		return o, err
 	}
 	o.adapt = b.Adapt || fs.on("adapt")
-	if o.tune, err = parseTune(fs.values("tune")); err != nil {
-		return o, err
-	}
-	o.leaves, err = parseLeaves(slices.Concat(b.Leaves, fs.values("leaf")))
+	o.tune, err = parseTune(fs.values("tune"))
 	return o, err
 }
 
@@ -70,9 +66,6 @@ func (o options) record(files map[string]string) []string {
 	}
 	for _, word := range o.tune {
 		tags = append(tags, recordTag+".tune="+word)
-	}
-	for _, pattern := range o.leaves {
-		tags = append(tags, recordTag+".leaf="+pattern)
 	}
 	return tags
 }

@@ -15,7 +15,7 @@ func TestRecordOfOptions(t *testing.T) {
 		"":                                   "[]",
 		"--tune|":                            "[]",
 		"--adapt|--adapt=false":              "[]",
-		"-adapt|--leaf|b,a*":                 "[treadle.adapt treadle.leaf=a* treadle.leaf=b]",
+		"-adapt":                             "[treadle.adapt]",
 		"--tune|-handoff|--tune=threads=4":   "[treadle.tune=-handoff treadle.tune=threads=4]",
 		"--tune|'-Handoff; threads=4'\r\n":   "[treadle.tune=-handoff treadle.tune=threads=4]",
 		"--tune|./cmd/server":                `--tune: "./cmd/server" is not understood`,

@@ -133,7 +133,7 @@ type treadleWakeP struct {
 var treadleWakeChange, treadleReturnChange treadleChange
 
 // treadleWakeCounts are off the paths that most wake-ups take.
-var treadleWakeCounts struct{ marked, interrupts, probes, returns atomic.Uint64 }
+var treadleWakeCounts struct{ marked, interrupts, probes, deadlines, polled, returns atomic.Uint64 }
 
 func init() {
 	c := &treadleWakeCounts
@@ -143,6 +143,8 @@ func init() {
 			read: c.interrupts.Load, ofP: func(pp *p) uint64 { return pp.treadleWake.yields }},
 		{name: "protected", unit: "events", help: "Times that one ran ahead of woken goroutines, to get its share.",
 			ofP: func(pp *p) uint64 { return pp.treadleWake.protected }},
+		{name: "deadlines", unit: "events", help: "Times that sysmon woke for a P that ran one, as for its timer.", read: c.deadlines.Load},
+		{name: "polled", unit: "goroutines", help: "Goroutines that the network woke while such goroutines had every P.", read: c.polled.Load},
 		{name: "probes", unit: "events", help: "Times that a P was examined for a goroutine to stop.", read: c.probes.Load},
 	})
 	treadleReturnChange.add("return", []treadleMetric{

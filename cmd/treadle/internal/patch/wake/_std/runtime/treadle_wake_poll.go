@@ -64,6 +64,7 @@ func treadlePollOnce() bool {
 	sched.pollUntil.Store(0)
 	sched.lastpoll.Store(nanotime())
 	n := list.size - sched.npidle.Load()
+	treadleWakeCounts.polled.Add(int64(list.size))
 	injectglist(&list)
 	netpollAdjustWaiters(delta)
 	return n <= 0 || treadleInterruptSome(n) > 0

@@ -243,6 +243,7 @@ func treadleMeetDeadlines(now int64) int64 {
 			if when := deadline.Load(); when > now {
 				treadleLower(&group.deadline, when)
 			} else if when != 0 && deadline.CompareAndSwap(when, 0) {
+				treadleWakeCounts.deadlines.Add(1)
 				treadleAttend(pp, now)
 			}
 		}

@@ -14,4 +14,4 @@ void leaf_value(pair p);
 void leaf_address(pair *p);
 void leaf_dozen(dozen *p);
 void leaf_any(void *p);
-int plain_add(int a, int b);
+void leaf_spin(void);

@@ -4,7 +4,7 @@
 #include "_cgo_export.h"
 
 int leaf_add(int a, int b) { return a + b; }
-int plain_add(int a, int b) { return a + b; }
+void leaf_spin(void) { for (volatile int i = 0; i < 1000; i++) {} }
 int leaf_fail(void) { errno = ERANGE; return -1; }
 int leaf_load(int *p) { return *(volatile int *)p; }
 int leaf_call(uintptr_t handle) { return callback(handle) + callback(handle); }

@@ -1,0 +1,22 @@
+package calls_test
+
+import (
+	"testing"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/patch/patchtest"
+)
+
+func TestCalls(t *testing.T) {
+	patchtest.NeedLinux(t)
+	patchtest.NeedCgo(t)
+	p := patchtest.Build(t, "testdata/program")
+	for mode, want := range map[string]string{
+		"sleep": "released\nkept\nreleased\n", "callback": "released\n", "syscall": "released\n", "network": "released\n",
+		"barrier": "queued\n", "short": "queued\nexempt\n",
+	} {
+		t.Run(mode, func(t *testing.T) {
+			p.Run(t, mode, want, "GOMAXPROCS=1")
+			p.Run(t, mode, want, "GOMAXPROCS=2")
+		})
+	}
+}

@@ -1,3 +1,0 @@
-module example.com/leaves
-
-go 1.26.0

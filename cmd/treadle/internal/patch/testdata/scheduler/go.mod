@@ -1,3 +1,0 @@
-module scheduler
-
-go 1.26.0
