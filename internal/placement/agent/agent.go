@@ -73,7 +73,7 @@ func Start(rt Runtime, wrapSpawn func(func(spawn func()))) {
 		for a.timeline() && a.sleep(time.Hour) {
 		}
 	})
-	runtime.Gosched() // It goes first after a sleep, but would queue for its start.
+	runtime.Gosched() // It would otherwise start behind whatever the program does first.
 }
 
 func (a *agent) complain(about string, err error) {

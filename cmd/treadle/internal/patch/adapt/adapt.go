@@ -32,16 +32,6 @@ var Change = change.Change{
 		"runtime/runtime2.go": {change.Field("p", "treadle treadleP")},
 		"runtime/proc.go": {
 			change.Before("startlockedm", "incidlelocked(-1)", "treadleCountHandoff()"),
-
-			change.First("runqput", "(pp *p, gp *g, next bool)", "if treadleGoesFirst(gp) { treadlePutFirst(gp); return }"),
-			change.Unless("globrunqput", "sched.runq.pushBack(gp)", "treadleGoesFirst(gp)", "sched.runq.push(gp)"),
-			change.Unless("globrunqputhead", "sched.runq.push(gp)", "treadleControllerIsFirst()", "treadlePutSecond(gp)"),
-			change.Before("injectglist", "pp := getg().m.p.ptr()", "if treadleSiftBatch(&q) { startIdle(1) }"),
-			change.After("findRunnable", "now, pollUntil, _ := pp.timers.check(0, nil)",
-				"if treadleAgent.awake.Load() { if gp := treadleTakeController(); gp != nil { return gp, false, false } }"),
-		},
-		"runtime/treadle_end.go": {
-			change.Before("treadleFinish", "for !e.done.Load() || e.fatal.Load() {", "treadleStandAside()"),
 		},
 		"runtime/debug.go": {
 			change.Wrap("GOMAXPROCS", "(n int) int", "return treadleGOMAXPROCS(n)", "treadleStockGOMAXPROCS"),

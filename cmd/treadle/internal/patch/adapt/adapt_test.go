@@ -87,18 +87,6 @@ func TestGOMAXPROCSIsTheProgramsOwn(t *testing.T) {
 	}
 }
 
-// At the back of the run queue, the controller would wake about once a second.
-func TestControllerWakesAmongBusyGoroutines(t *testing.T) {
-	p := probe(t)
-	name := filepath.Join(t.TempDir(), "report")
-	if err := p.Command(t, "hogs", "GOMAXPROCS=1", "TREADLE_ADAPT=off", "TREADLE_REPORT=json:"+name).Run(); err != nil {
-		t.Fatal(err)
-	}
-	if samples := patchtest.ReadReport(t, name).Samples; len(samples) < 4 {
-		t.Errorf("got only the samples %v", samples)
-	}
-}
-
 func TestWhileNarrow(t *testing.T) {
 	p := probe(t)
 	if patchtest.NeedLinux(t); runtime.NumCPU() < 2 || runtime.GOMAXPROCS(0) < 2 {
@@ -134,20 +122,6 @@ func TestCountOfAllocationsDoesNotWaitForAStuckController(t *testing.T) {
 	b := instrument.Builder{Adapt: true, Stdout: &out, Stderr: &out}
 	if err := b.Test(t.Context(), "-vet=off", "-count=1", "-timeout="+testutil.Patience.String(), "./testdata/bubble"); err != nil {
 		t.Errorf("got %v and\n%s", err, &out)
-	}
-}
-
-func TestControllerGoesFirst(t *testing.T) {
-	patchtest.NeedLinux(t)
-	patchtest.NeedCgo(t)
-	p := patchtest.Build(t, "testdata/first", "--adapt")
-	const none = "0 ahead\n"
-	for mode, want := range map[string]string{"ready": none, "batch": none, "buried": none, "end": "ended\n"} {
-		t.Run(mode, func(t *testing.T) {
-			if out, err := p.Command(t, mode, "GOMAXPROCS=1", "TREADLE_ADAPT=off").CombinedOutput(); err != nil || string(out) != want {
-				t.Errorf("got %v and %q, want %q", err, out, want)
-			}
-		})
 	}
 }
 

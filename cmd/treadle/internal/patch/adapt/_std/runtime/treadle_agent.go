@@ -14,17 +14,13 @@ var treadleAgent struct {
 	claimed atomic.Int32
 
 	goid atomic.Uint64 // of the controller, once it has started
-	g    *g            // the same; set before goid is
 	note note          // on which it sleeps; woken once at most, by a claim
 
 	// Hold adds to holds and then reads awake; treadleWakeUnlessHeld does the reverse.
 	holds atomic.Int32
 
 	// awake is set from Control until the controller or the program ends, except in its sleeps.
-	// The scheduler reads it all the time.
-	_     [128]byte
 	awake atomic.Bool
-	_     [128]byte
 }
 
 // Go runs f on a system goroutine, which is one that starts in this package.
@@ -40,8 +36,7 @@ func (Treadle) Control(f func()) {
 
 func treadleControl(f func()) {
 	a := &treadleAgent
-	a.g = getg()
-	a.goid.Store(a.g.goid)
+	a.goid.Store(getg().goid)
 	a.running.Store(true)
 	if a.claimed.Load() == 0 {
 		f()

@@ -1,3 +1,0 @@
-module first
-
-go 1.26.0
