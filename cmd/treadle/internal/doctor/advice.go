@@ -12,7 +12,6 @@ import (
 // Advice is what the program would gain with no change to its code.
 type Advice struct {
 	Command string        `json:"command"`
-	Leaves  []string      `json:"leaves,omitempty"` // the values of --leaf in Command
 	Gain    time.Duration `json:"gain_ns"`
 	Little  bool          `json:"little_to_gain"`
 	Trial   *Trial        `json:"trial,omitempty"`
@@ -93,25 +92,20 @@ func (s *scheduler) advise(r *Report, buildArgs []string) (a Advice) {
 	for callee, f := range s.sites.functions {
 		entries[callee] = f.entries
 	}
-	if a.Leaves, a.Gain = s.leaves(entries); a.Gain < scale(r.Untraced, leafShare) {
-		a.Leaves, a.Gain = nil, 0
-	}
+	_, a.Gain = s.leaves(entries)
 	for _, f := range r.Findings {
 		a.Gain += f.buildGain
 	}
-	a.Command, a.Little = buildCommand(a.Leaves, buildArgs), a.Gain < scale(r.Untraced, littleGain)
+	a.Command, a.Little = buildCommand(buildArgs), a.Gain < scale(r.Untraced, littleGain)
 	return a
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-func buildCommand(leaves, args []string) string {
+func buildCommand(args []string) string {
 	words := []string{"treadle", "build"}
 	if len(args) > 0 && strings.Contains(args[len(args)-1], "@") {
 		words[1] = "run" // As with the go command, build takes no version.
-	}
-	if len(leaves) > 0 {
-		words = append(words, "--leaf", strings.Join(leaves, ","))
 	}
 	for _, word := range args {
 		if !plainWord.MatchString(word) {

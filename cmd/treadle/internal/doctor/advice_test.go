@@ -33,7 +33,7 @@ func TestLeavesNeverBlock(t *testing.T) {
 		s.sites.functions[callee] = f
 	}
 	a := s.advise(&Report{Untraced: s.now}, []string{"./cmd/app"})
-	if want := "treadle build --leaf put_off_once,quick ./cmd/app"; a.Command != want || a.Gain != 2*n*s.costs.leafSaves || a.Little {
+	if want := "treadle build ./cmd/app"; a.Command != want || a.Gain != 2*n*s.costs.leafSaves || a.Little {
 		t.Errorf("got %+v, want %s", a, want)
 	}
 	if a := s.advise(&Report{Untraced: 100 * s.now}, nil); !a.Little {
@@ -53,7 +53,7 @@ func TestDependencyGetsTheBuildFirst(t *testing.T) {
 		f.spans.add(20)
 	}
 	found := s.shortCalls()
-	if len(found) != 1 || !strings.HasPrefix(found[0].Remedy, `Build with "treadle build --leaf next".`) || found[0].Gain != n*s.costs.leafSaves {
+	if len(found) != 1 || !strings.HasPrefix(found[0].Remedy, `Build with "treadle build".`) || found[0].Gain != n*s.costs.leafSaves {
 		t.Errorf("got %+v", found)
 	}
 }
@@ -63,14 +63,14 @@ func TestCommandSurvivesTheShell(t *testing.T) {
 		t.Skip("no shell")
 	}
 	args := []string{"-ldflags=-X 'main.v=$HOME'", "./my app", "*", "", "`x`;y"}
-	out, err := exec.Command("sh", "-c", `treadle() { printf '%s\n' "$@"; }; `+buildCommand(nil, args)).Output()
+	out, err := exec.Command("sh", "-c", `treadle() { printf '%s\n' "$@"; }; `+buildCommand(args)).Output()
 	if got := strings.Split(string(out), "\n"); err != nil || !slices.Equal(got[1:len(got)-1], args) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestCommandForAVersion(t *testing.T) {
-	if got, want := buildCommand([]string{"f"}, []string{"example.com/tool@v1"}), "treadle run --leaf f example.com/tool@v1"; got != want {
+	if got, want := buildCommand([]string{"example.com/tool@v1"}), "treadle run example.com/tool@v1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

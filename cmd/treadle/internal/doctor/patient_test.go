@@ -129,7 +129,7 @@ func TestPatients(t *testing.T) {
 		{"short-crowd", ShortCalls, counts(360_000, 0)},
 		{"callbacks", ShortCalls, counts(100, 50_000)},
 		{"nested", ShortCalls, func(r *Report, f Finding) bool {
-			return counts(31_000, 3000)(r, f) && r.Advice.Gain < r.Untraced && slices.Contains(r.Advice.Leaves, "add")
+			return counts(31_000, 3000)(r, f) && r.Advice.Gain < r.Untraced
 		}},
 		{"pile", PileUp, piled},
 		{"pile-syscall", PileUp, piled},
@@ -160,7 +160,7 @@ func TestPatients(t *testing.T) {
 	t.Run("wait-crowd", func(t *testing.T) {
 		r := p.examine(t, "wait-crowd")
 		f := wantFirst(t, r, PWait, "wait-crowd")
-		if f.Gain > f.Lost/4 || !strings.Contains(f.Evidence[0], "callbacks to visit") || len(r.Advice.Leaves) > 0 {
+		if f.Gain > f.Lost/4 || !strings.Contains(f.Evidence[0], "callbacks to visit") {
 			t.Errorf("wrong figures:\n%s", text(r))
 		}
 	})

@@ -95,9 +95,9 @@ func (s *scheduler) explainShort(f *Finding, c *callFigures) {
 		f.Evidence = append(f.Evidence, "The calls are made by "+library+".")
 		f.Remedy = "Call the library less often, or for more at a time. Only a change inside it gains all of this: " +
 			"moving its loop into C, or ccall.Batch."
-		if leaves, gain := s.leaves(c.callees); gain > 0 {
+		if _, gain := s.leaves(c.callees); gain > 0 {
 			f.Gain = gain
-			f.Remedy = fmt.Sprintf("Build with %q. To gain more, call the library less often, or for more at a time.", buildCommand(leaves, nil))
+			f.Remedy = fmt.Sprintf("Build with %q. To gain more, call the library less often, or for more at a time.", buildCommand(nil))
 		}
 	}
 }
