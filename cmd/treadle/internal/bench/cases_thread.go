@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/treadle/treadle"
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
@@ -96,7 +97,34 @@ func threadCases() []Case {
 	}, {
 		Name: "thread/no-spin", Op: "a call, with Config.NoSpin", Against: against, Extra: true,
 		Baseline: callers(1, 0).on(channels(treadle.QueueLimit)), Treadle: callers(1, 0).on(dedicated(treadle.Config{NoSpin: true})),
+	}, {
+		Name: "thread/watchdog", Op: "a late call, among 100,000 goroutines", Against: "the same without Config.StallAfter", Extra: true,
+		Must: 0.98, N: 4000, QuickN: 1000,
+		Baseline: lagging(treadle.Config{}),
+		Treadle:  lagging(treadle.Config{StallAfter: time.Millisecond, OnStall: func(time.Duration, []byte, []byte) {}}),
 	}}, main)
+}
+
+// lagging keeps a thread some milliseconds behind, in a program with many idle goroutines.
+func lagging(config treadle.Config) Workload {
+	const idle, senders, steps = 100_000, 40, millisecond / 8
+	return func(m *measure.Meter, n int) error {
+		end := make(chan struct{})
+		var asleep, gone sync.WaitGroup
+		defer gone.Wait()
+		defer close(end)
+		asleep.Add(idle)
+		for range idle {
+			gone.Go(func() { asleep.Done(); <-end })
+		}
+		asleep.Wait()
+		runtime.GC()
+		t, err := treadle.Start(config)
+		if err != nil {
+			return err
+		}
+		return errors.Join(callers(senders, steps)(t, m, n), t.Close())
+	}
 }
 
 // onOneCPU confines the process to one CPU but leaves GOMAXPROCS alone, which
