@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/treadle/treadle/internal/rt"
 )
 
 func TestDumpsStayWithinTheirShare(t *testing.T) {
@@ -40,7 +42,7 @@ func earnFrom(when int64) {
 
 func TestReportWithoutAStackNamesTheRunningCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		earnFrom(unlimited)
+		earnFrom(rt.Nanotime() + int64(time.Hour))
 		end := make(chan struct{})
 		defer close(end)
 		for range fewGoroutines {
@@ -54,7 +56,7 @@ func TestReportWithoutAStackNamesTheRunningCall(t *testing.T) {
 		_ = th.Go(func() { time.Sleep(time.Minute) })
 		_ = th.Go(func() {})
 		time.Sleep(20 * time.Second)
-		earnFrom(-int64(time.Hour))
+		earnFrom(rt.Nanotime() - int64(time.Hour))
 		if _ = th.Close(); len(reports) != 2 {
 			t.Fatalf("%d reports, want 2", len(reports))
 		}

@@ -1,8 +1,5 @@
 // Package interleave checks a concurrent protocol through the interleavings of
-// its steps, under sequential consistency. There are two ways.
-//
-// A [Model] is a copy of the protocol as a state machine, and is checked through
-// all of them.
+// its steps, under sequential consistency.
 //
 // [Explore] runs real code through all that have no more than a few preemptions.
 // The code must call this package at each step. A test adds those calls to copies
