@@ -58,5 +58,6 @@ type Workload func(m *measure.Meter, n int) error
 
 // Cases returns every row, in the table's order.
 func Cases() []Case {
-	return slices.Concat(serverCases(), builtServerCases(), returnCases(), builtCgoCases(), threadCases(), poolCases(), handleCases(), ccallCases(), adaptCases(), instrumentCases())
+	return slices.Concat(mixedCases(), lockedCases(), builtServerCases(), returnCases(), cgoCases(), serverCases(),
+		threadCases(), poolCases(), handleCases(), ccallCases(), adaptCases(), instrumentCases())
 }

@@ -35,7 +35,7 @@ func returnCases() []Case {
 		// With go build, a caller that sysmon has not noticed keeps its P, and so does not wait.
 		row(Case{Name: "return-median", Op: "the same, at the median", Figure: "p50", Extra: true}, returns, wait(0.5)),
 		row(Case{Name: "callback", Op: "wait of a C thread's callback, loaded", Figure: "p90", Must: 50, Extra: true}, callbacks, wait(0.9)),
-		row(Case{Name: "busy", Op: "other work, beside those returns", Figure: "mean", Must: 0.85, Aim: 0.97, Extra: true}, returns, work),
+		row(Case{Name: "busy", Op: "other work, beside those returns", Figure: "mean", Must: 0.9, Aim: 0.98, Extra: true}, returns, work),
 		row(Case{Name: "storm", Op: "other work, beside 64 returning", Figure: "mean", Must: 0.6, Aim: 0.9, Extra: true}, storm, work),
 		row(Case{Name: "threads", Op: "first 64 calls of 10 ms, threads=64", Figure: "total", Extra: true}, burst, work),
 	}

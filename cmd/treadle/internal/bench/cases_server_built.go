@@ -30,9 +30,9 @@ func builtServerCases() []Case {
 	}
 	return []Case{
 		row(Case{Name: "build-locked", Op: "HTTP, 2 locked workers, 64 connections", Must: 1.5}, 2, 64, false),
-		row(Case{Name: "build-few", Op: "HTTP, 2 locked workers, 4 connections", Must: 0.95, Extra: true}, 2, 4, false),
-		row(Case{Name: "build-loaded", Op: "HTTP, 2 locked workers, under CPU load", Must: 0.95, Extra: true}, 2, 64, true),
-		row(Case{Name: "build-plain", Op: "HTTP, no cgo and no locked thread", Must: 0.95, Aim: 1}, 0, 64, false),
+		row(Case{Name: "build-few", Op: "HTTP, 2 locked workers, 4 connections", Must: 0.97, Extra: true}, 2, 4, false),
+		row(Case{Name: "build-loaded", Op: "HTTP, 2 locked workers, under CPU load", Must: 4, Aim: 20, Extra: true}, 2, 64, true),
+		row(Case{Name: "build-plain", Op: "HTTP, no cgo and no locked thread", Must: 0.97, Aim: 1}, 0, 64, false),
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
 )
@@ -45,6 +47,14 @@ type Program struct {
 
 // Builds are the executables of a Program.
 type Builds struct{ Stock, Treadle string }
+
+// Of returns the executable that treadle build made, or else go build.
+func (b Builds) Of(treadle bool) string {
+	if treadle {
+		return b.Treadle
+	}
+	return b.Stock
+}
 
 // Build builds p with go build and with treadle build, unless some process has
 // done so since [Scratch].
@@ -101,4 +111,28 @@ func Command(ctx context.Context, exe string, env []string, args ...string) *exe
 	cmd := exec.CommandContext(ctx, exe, args...)
 	cmd.Env = slices.Concat(os.Environ(), instrument.DefaultEnv(), env)
 	return cmd
+}
+
+// Figures runs p as treadle build made it, or else go build. It must print a name and a
+// number on each line, or the word unsupported and a reason.
+func (p Program) Figures(ctx context.Context, treadle bool, env []string, args ...string) (map[string]float64, error) {
+	b, err := p.Build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	out, err := Output(Command(ctx, b.Of(treadle), env, args...))
+	if err != nil {
+		return nil, err
+	}
+	figures := map[string]float64{}
+	for line := range strings.Lines(string(out)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if name == "unsupported" {
+			return nil, Unsupported(value)
+		}
+		if figures[name], err = strconv.ParseFloat(value, 64); err != nil {
+			return nil, fmt.Errorf("the workload's output: %w", err)
+		}
+	}
+	return figures, nil
 }

@@ -47,12 +47,8 @@ func (r Returns) Run(ctx context.Context, treadle bool) (Returned, error) {
 	if err != nil {
 		return Returned{}, err
 	}
-	exe := b.Stock
-	if treadle {
-		exe = b.Treadle
-	}
 	args := strings.Fields(fmt.Sprintf("%s %d %d %d %d", r.Way, r.Callers, r.Busy, r.Stay, r.Length))
-	out, err := Output(Command(ctx, exe, []string{"TREADLE_TUNE=" + r.Tune}, args...))
+	out, err := Output(Command(ctx, b.Of(treadle), []string{"TREADLE_TUNE=" + r.Tune}, args...))
 	if err != nil {
 		return Returned{}, err
 	}

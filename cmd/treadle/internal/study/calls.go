@@ -72,11 +72,12 @@ func allocSteps() *Study {
 	newChannel, pooled, structs, ours := callVariants(backToBack)
 	direct := variant{name: "direct", about: "a call through a func value, on the caller's own thread",
 		measure: func(t *trial) error { return backToBack(t, nil) }}
+	built := builtThreads("the last step, in a program that treadle build made", func(Point) string { return "calls" })
 	return &Study{
 		Name: "alloc-steps", Asks: "What does a call to the main thread cost, and do allocations matter?", Source: ouSource,
 		op: "a call", rounds: [scales]int{6, 40, 40},
-		variants: []variant{newChannel, pooled, structs, ours, direct},
-		columns:  []column{bytesPerOp, allocsPerOp},
+		variants: []variant{newChannel, pooled, structs, ours, built, direct}, setUp: buildOrLeaveOut(threadsProgram),
+		columns: []column{bytesPerOp, allocsPerOp},
 		published: func(variant string, _ Point) string {
 			return map[string]string{
 				"new-channel": "448 ns, 120 B, 2", "pooled-channel": "440 ns, 24 B, 1", "struct": "366 ns, 0 B, 0", "direct": "0.95 ns",
@@ -93,6 +94,9 @@ func allocSteps() *Study {
 				r.find(claim{step.allocs - 0.5, step.allocs + 0.5}, allocs, measure.FormatAllocs, "%s made # allocations a call; published: %g", step.name, step.allocs)
 			}
 			r.find(noClaim, r.speedUp("treadle", "struct", everywhere), times, "Treadle was # as fast as the last step")
+			if r.measuredBuilt() {
+				r.find(noClaim, r.speedUp(builtVariant, "struct", everywhere), times, "With treadle build, that step was # as fast")
+			}
 		},
 		plot: func(p *page.Page, r *Result) { r.bars(p, true) },
 	}

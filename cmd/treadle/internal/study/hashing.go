@@ -3,6 +3,7 @@ package study
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"runtime"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
@@ -110,7 +111,9 @@ func reuse() *Study {
 			hashing("threads", "the same, each locked to its thread", kept(thread)),
 			hashing("treadle", "a treadle.Thread for each worker, given work with Go", keptThreads),
 			hashing("treadle-pool", "a new goroutine that hashes on a treadle.Pool of GOMAXPROCS", threadPool(runtime.GOMAXPROCS(0))),
+			builtThreads("the threads, in a program that treadle build made", func(p Point) string { return fmt.Sprint("hash ", p.Workers, p.Size) }),
 		},
+		setUp: buildOrLeaveOut(threadsProgram),
 		published: func(variant string, p Point) string {
 			if variant != "threads" {
 				return ""
@@ -125,6 +128,9 @@ func reuse() *Study {
 			r.find(slower, r.speedUp("threads", "goroutines", beyond), times, "with as many workers as CPUs or more, threads were # as fast as goroutines; published: slower")
 			r.find(noClaim, r.speedUp("treadle", "threads", everywhere), times, "Over all points, Treadle's threads were # as fast as bare ones")
 			r.find(noClaim, r.speedUp("treadle-pool", "threads", everywhere), times, "Its pool was # as fast as bare threads")
+			if r.measuredBuilt() {
+				r.find(noClaim, r.speedUp(builtVariant, "threads", everywhere), times, "With treadle build, bare threads were # as fast")
+			}
 		},
 		plot: plotHashing,
 	}

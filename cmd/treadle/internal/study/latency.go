@@ -2,7 +2,6 @@ package study
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -29,8 +28,6 @@ const (
 	// waitForP is far more than a crossing costs when a P is at hand.
 	waitForP = 100 * time.Microsecond
 )
-
-const builtVariant = "treadle-build"
 
 // newThreads is the extra figure for the threads that a first call made.
 const newThreads = "new-threads"
@@ -76,13 +73,7 @@ func cgoLatency() *Study {
 			if errNoC != nil {
 				return errNoC
 			}
-			_, err := measure.ReturnsProgram.Build(ctx)
-			if errors.Is(err, errors.ErrUnsupported) {
-				s.note("No variant %s: %v.", builtVariant, err)
-				s.variants = slices.DeleteFunc(slices.Clone(s.variants), func(v variant) bool { return v.name == builtVariant })
-				return nil
-			}
-			return err
+			return buildOrLeaveOut(measure.ReturnsProgram)(ctx, s)
 		},
 		conclude: concludeLatency,
 		plot:     plotLatency,
@@ -197,7 +188,7 @@ func concludeLatency(r *Result) {
 		shorter := paired(r.cell("callback-entry", at), r.cell("callback-return", at), math.Min)
 		r.find(above(float64(waitForP)), shorter, page.Duration, "under a load of %d, the shorter of a callback's two waits for a P was #; predicted: it waits twice", most)
 		r.find(noClaim, r.cell("treadle-queue-push", at).values(), page.Duration, "A push to Treadle's queue held C for # under that load")
-		if slices.ContainsFunc(r.Cells, func(c *Cell) bool { return c.Variant == builtVariant+"-entry" }) {
+		if r.measuredBuilt() {
 			r.find(noClaim, r.cell(builtVariant+"-entry", at).values(), page.Duration, "With treadle build, the callback waited #")
 		}
 	}

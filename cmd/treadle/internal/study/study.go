@@ -45,6 +45,8 @@ type variant struct {
 	name, about string
 	measure     func(*trial) error // runs in the trial's process
 	every       int                // if not 0, it is slow, and runs in one round of so many
+
+	loadsItself bool // it runs in another process, and has the load there
 }
 
 // Studies returns every study.

@@ -36,7 +36,7 @@ var trialRole = measure.NewRole("trial", func(t trial) ([]Sample, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("%s has no variant %q", t.Study, t.Variant)
 	}
-	if !s.spread { // Those choose their moment.
+	if !s.spread && !s.variants[i].loadsItself { // Those choose their moment.
 		measure.Load(t.Load)
 	}
 	err := s.variants[i].measure(&t)

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"log"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"sync"
@@ -18,7 +18,8 @@ func init() {
 		_, err = f.Write(make([]byte, block*blocks))
 		check(err == nil && f.Sync() == nil)
 		if f, err = os.OpenFile(f.Name(), os.O_RDONLY|syscall.O_DIRECT, 0); err != nil {
-			log.Fatal("unsupported: ", err)
+			fmt.Println("unsupported", err)
+			os.Exit(0)
 		}
 		buffers := sync.Pool{New: func() any { return new([block]byte) }} // The allocator aligns these.
 		return func(n int) {
