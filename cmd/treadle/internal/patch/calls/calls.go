@@ -31,8 +31,8 @@ var Change = change.Change{
 		},
 		"runtime/cgocall.go": {
 			change.Before("cgocall", "mp := getg().m",
-				"key := treadleKeyOf(fn, arg); watched := treadleIsWatched(key); if watched && treadleIsCrowded(key) { treadleAdmit() }; getg().m.treadleStay.key = key"),
-			change.Before("cgocall", "mp.incgo = true", "if watched { systemstack(treadleBeginStay) }"),
+				"key := treadleKeyOf(fn, arg); getg().m.treadleStay.key = key; if treadleIsWatched(key) { treadleBeforeStay(key) }"),
+			change.Before("cgocall", "mp.incgo = true", "if mp.treadleStay.watched { systemstack(treadleBeginStay) }"),
 			change.Before("cgocall", "exitsyscall()", "admitted := mp.treadleStay.began != 0 && treadleLeave(mp)"),
 			change.Before("cgocall", "KeepAlive(fn)", "if admitted { treadleAdmitNext() }"),
 

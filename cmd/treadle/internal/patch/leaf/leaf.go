@@ -20,13 +20,13 @@ var Change = change.Change{
 	Edits: change.Edits{
 		"runtime/runtime2.go": {change.Field("m", "treadleLeaf atomic.Uint32"), change.Field("p", "treadleLeafCalls uint64")},
 		"runtime/cgocall.go": {
-			change.Unless("cgocall", "entersyscall()", "treadleCanBeLazy(getg())", "treadleEnterLazily()"),
+			change.If("cgocall", "entersyscall()", "!treadleEnterLazily(0, 0)", ""),
 			change.If("cgocall", "exitsyscall()", "!treadleExitLazily(mp)", "treadleAwaitEntry(mp)"),
 			change.InOrder("cgocall", "entersyscall()", "mp.ncgo++", "errno := asmcgocall(fn, arg)", "exitsyscall()",
 				"KeepAlive(fn)", "KeepAlive(arg)", "KeepAlive(mp)"),
 
 			change.If("cgocallbackg", "exitsyscall()", "!treadleExitLazily(gp.m)", "treadleAwaitEntry(gp.m)"),
-			change.Unless("cgocallbackg", reenter, "treadleCanBeLazy(gp)", "treadleBeLazy(gp, savedpc, uintptr(savedsp), uintptr(savedbp))"),
+			change.If("cgocallbackg", reenter, "!treadleEnterLazily(savedpc, uintptr(savedsp))", ""),
 			change.InOrder("cgocallbackg", "lockOSThread()", "savedsp := unsafe.Pointer(gp.syscallsp)",
 				"savedpc := gp.syscallpc", "exitsyscall()", "cgocallbackg1(fn, frame, ctxt)", reenter),
 

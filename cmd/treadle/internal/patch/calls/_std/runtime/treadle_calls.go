@@ -40,8 +40,8 @@ const (
 	// A long stay adds 2 to a score and a short one takes away 1, so a third must be long. The
 	// function counts as sleeping from treadleSleepScore. A higher one is slower to follow a
 	// change, and a lower one takes a thread that the kernel set aside for one that slept.
-	treadleSleepScore = 6
-	treadleMaxScore   = 12
+	treadleSleepScore = 10
+	treadleMaxScore   = 16
 
 	// treadleSampleEvery is how many stays of a function that is known to sleep share one
 	// reading of the CPU time, which takes two system calls.
@@ -66,6 +66,7 @@ type treadleStay struct {
 	key       uintptr
 	began     int64       // or 0 if the stay is not timed
 	beganCPU  int64       // or -1 if that is not
+	watched   bool        // cgocall must call treadleBeginStay
 	admitted  bool        // it counts in treadleCrowd.running
 	releasing atomic.Bool // the thread is handing off its P
 }
@@ -100,6 +101,17 @@ func treadlePlace(key uintptr) uint32 { return uint32(key) * 0x9e3779b1 >> (32 -
 //go:nosplit
 func treadleIsWatched(key uintptr) bool { return treadleKeys[treadlePlace(key)].Load() == key }
 
+// treadleBeforeStay is called by cgocall, still in Go, for a key that is watched.
+//
+//go:nosplit
+func treadleBeforeStay(key uintptr) {
+	if treadleIsCrowded(key) {
+		treadleAdmit() // which may come back on another thread
+	}
+	stay := &getg().m.treadleStay
+	stay.key, stay.watched = key, true
+}
+
 // BeginStay is called by a thread that has just left Go, other than by cgocall.
 //
 //go:nosplit
@@ -133,6 +145,7 @@ func treadleLeave(mp *m) (admitted bool) {
 func treadleBeginStay() {
 	mp := getg().m
 	stay := &mp.treadleStay
+	stay.watched = false
 	f := &treadleFuncs[treadlePlace(stay.key)]
 	score, sleeps := f.score.Load(), f.computes.Load() < 0
 	if stay.admitted || sleeps && score >= treadleSleepScore && treadleSleepChange.on {

@@ -56,31 +56,35 @@ func init() {
 	})
 }
 
-// treadleCanBeLazy reports whether entersyscall would only change the status. From Go 1.28,
-// Windows relies on that status to suspend no thread that is in C.
-//
-//go:nosplit
-func treadleCanBeLazy(gp *g) bool {
-	return !goexperiment.RuntimeSecret && (GOOS != "windows" || treadleGoMinor < 28) && treadleLeafChange.on &&
-		!traceEnabled() && gp.bubble == nil && !sched.gcwaiting.Load() && !sched.sysmonwait.Load() && gp.m.p.ptr().runSafePointFn == 0
-}
-
-// treadleEnterLazily stands in for entersyscall, and records the same frame.
+// treadleEnterLazily stands in for reentersyscall if that would only change the status, and
+// reports whether it did. With no pc it records its caller's frame, as entersyscall does.
 //
 //go:nosplit
 //go:noinline
-func treadleEnterLazily() { treadleBeLazy(getg(), sys.GetCallerPC(), sys.GetCallerSP(), getcallerfp()) }
-
-//go:nosplit
-func treadleBeLazy(gp *g, pc, sp, bp uintptr) {
-	gp.syscallpc, gp.syscallsp, gp.syscallbp = pc, sp, bp
-	gp.m.p.ptr().treadleLeafCalls++
+func treadleEnterLazily(pc, sp uintptr) bool {
+	// From Go 1.28, Windows relies on the status to suspend no thread that is in C.
+	if goexperiment.RuntimeSecret || GOOS == "windows" && treadleGoMinor >= 28 {
+		return false
+	}
+	gp := getg()
+	mp := gp.m
+	pp := mp.p.ptr()
+	if !treadleLeafChange.on || traceEnabled() || gp.bubble != nil || sched.gcwaiting.Load() || sched.sysmonwait.Load() || pp.runSafePointFn != 0 {
+		return false
+	}
+	if pc == 0 {
+		pc, sp = sys.GetCallerPC(), sys.GetCallerSP()
+	}
+	// Nothing follows frame pointers through a call to C.
+	gp.syscallpc, gp.syscallsp, gp.syscallbp = pc, sp, 0
+	pp.treadleLeafCalls++
 	if goarch.IsAmd64|goarch.Is386 != 0 {
 		// Here a plain store is a release, and StoreRelease is a locked instruction.
-		*(*uint32)(unsafe.Pointer(&gp.m.treadleLeaf)) = treadleLazy
+		*(*uint32)(unsafe.Pointer(&mp.treadleLeaf)) = treadleLazy
 	} else {
-		gp.m.treadleLeaf.StoreRelease(treadleLazy)
+		mp.treadleLeaf.StoreRelease(treadleLazy)
 	}
+	return true
 }
 
 // treadleExitLazily stands in for exitsyscall if it can, and reports whether it did.
