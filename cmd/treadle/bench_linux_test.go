@@ -40,8 +40,8 @@ func (u benchUser) testInterrupt(t *testing.T) {
 		want       string
 	}{
 		{"grandchildren of a row", "handle/table adapt/pair --time 50ms", func(names []string) bool { return len(names) >= 4 }, syscall.SIGINT, `^handle/table `},
-		{"the compiler", "spawn --quick --rounds 1" + endless, running("go"), syscall.SIGTERM, `(?s)^Conclusion: .*^Interrupted before`},
-		{"a workload", "spawn --quick --rounds 1 --json --html cut.html" + endless, running("stock.exe"), syscall.SIGINT, `(?s)"name": "spawn".*"interrupted": true`},
+		{"the compiler", "http --quick --rounds 1" + endless, running("go"), syscall.SIGTERM, `(?s)^Conclusion: .*^Interrupted before`},
+		{"a workload", "alloc-steps --quick --rounds 1 --json --html cut.html" + endless, running("stock.exe"), syscall.SIGINT, `(?s)"name": "alloc-steps".*"interrupted": true`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cmd, stdout, stderr := u.command(t, c.args)

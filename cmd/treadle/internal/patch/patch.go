@@ -5,8 +5,8 @@
 // file opens with the argument for its correctness.
 //
 // The changes of a default build alter only the order and timing of goroutines. They
-// set no affinity, hold no descriptor, allocate nothing as they run, and never wake
-// an idle process.
+// set no affinity, hold no descriptor, and make no garbage. They wake an idle process
+// only to trim the threads of a burst, once each.
 package patch
 
 import (

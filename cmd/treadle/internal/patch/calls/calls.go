@@ -49,11 +49,14 @@ var Change = change.Change{
 			change.Before("dropm", "casgstatus(mp.curg, _Gsyscall, _Gdeadextra)", "mp.treadleStay = treadleStay{}"),
 
 			change.If("handoffp", startSpinning, "!treadleIsReleasing() || sched.needspinning.Load() != 0 || treadleNetworkNeedsThread()", ""),
-			change.If("handoffp", startPolling, "!treadleIsReleasing() || treadleNetworkNeedsThread() || treadleOthersHaveTimers(pp)", ""),
+			change.If("handoffp", startPolling, "!treadleIsReleasing() || treadleNetworkNeedsThread() || treadleOthersHaveTimers(pp) || treadleFinalizersWait()", ""),
+			change.Before("handoffp", startPolling,
+				"if treadleIsReleasing() && sched.needspinning.Load() != 0 && sched.npidle.Load() == 0 { unlock(&sched.lock); startm(pp, false, false); return }"),
 			change.InOrder("handoffp", startSpinning, "lock(&sched.lock)", "if !sched.runq.empty() {", startPolling, "pidleput(pp, 0)", "wakeNetPoller(when)"),
 			change.InOrder("pidleput", "timerpMask.clear(pp.id)"),
 
 			change.If("sysmon", sleepDeeply, "!treadleTendCalls(now)", ""),
+			change.If("sysmon", "if next > now {", "treadleCrowd.waiting.Load() == 0", ""),
 		},
 	},
 }

@@ -12,7 +12,7 @@ func TestCalls(t *testing.T) {
 	p := patchtest.Build(t, "testdata/program")
 	for mode, want := range map[string]string{
 		"sleep": "released\nkept\nreleased\n", "callback": "released\n", "syscall": "released\n", "network": "released\n",
-		"barrier": "queued\n", "short": "queued\nexempt\n",
+		"barrier": "queued\n", "brief": "passed\n", "short": "queued\nexempt\n",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			p.Run(t, mode, want, "GOMAXPROCS=1")

@@ -32,6 +32,7 @@ var Change = change.Change{
 			change.Unless("sysmon", "usleep(delay)", "treadleWakeChange.on || treadleReturnChange.on", "treadleWatch(delay)"),
 			change.After("execute", "gp.waitsince = 0", "treadleSwitched(mp.p.ptr()); if gp.treadleMark != 0 { treadleBegin(mp.p.ptr()) }"),
 			change.After("wirep", "pp.status = _Prunning", "treadleSwitched(pp)"),
+			change.First("p.destroy", "()", "treadleSetOther(pp)"),
 			change.After("park_m", "dropg()", "gp.treadleMark = 0"),
 			change.After("gdestroy", "gp.timer = nil", "gp.treadleMark = 0"),
 			change.After("syscallingThread.releaseP", "s.mp.p = 0", "treadleLostP(s.mp, s.pp)"),

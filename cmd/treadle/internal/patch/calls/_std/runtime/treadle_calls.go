@@ -58,6 +58,7 @@ type treadleFunc struct {
 	key      atomic.Uintptr // stays when the key is dropped
 	score    atomic.Int32   // for a stay that is worth acting on
 	computes atomic.Int32   // how many in a row have computed, up to treadleCrowdAfter; or -1 if the last slept
+	cpu      atomic.Int64   // about the most that those have used of late
 	treadleExemption
 }
 
@@ -67,6 +68,7 @@ type treadleStay struct {
 	began     int64       // or 0 if the stay is not timed
 	beganCPU  int64       // or -1 if that is not
 	watched   bool        // cgocall must call treadleBeginStay
+	caught    bool        // it is timed from somewhere in its middle
 	admitted  bool        // it counts in treadleCrowd.running
 	releasing atomic.Bool // the thread is handing off its P
 }
@@ -134,8 +136,8 @@ func (Treadle) EndStay() {
 //
 //go:nosplit
 func treadleLeave(mp *m) (admitted bool) {
-	admitted, mp.treadleStay.admitted = mp.treadleStay.admitted, false
 	systemstack(treadleEndStay)
+	admitted, mp.treadleStay.admitted = mp.treadleStay.admitted, false
 	return admitted
 }
 
@@ -145,7 +147,7 @@ func treadleLeave(mp *m) (admitted bool) {
 func treadleBeginStay() {
 	mp := getg().m
 	stay := &mp.treadleStay
-	stay.watched = false
+	stay.watched, stay.caught = false, false
 	f := &treadleFuncs[treadlePlace(stay.key)]
 	score, sleeps := f.score.Load(), f.computes.Load() < 0
 	if stay.admitted || sleeps && score >= treadleSleepScore && treadleSleepChange.on {
@@ -161,7 +163,7 @@ func treadleBeginStay() {
 // If that has just passed EndStay, its next stay seems long, and is watched for nothing.
 func treadleCatch(mp *m) {
 	if stay := &mp.treadleStay; treadleCanLearn() && stay.began == 0 && mp != getg().m {
-		stay.beganCPU, stay.began = treadleThreadCPU(mp), nanotime()
+		stay.caught, stay.beganCPU, stay.began = true, treadleThreadCPU(mp), nanotime()
 	}
 }
 
@@ -214,8 +216,13 @@ func treadleLearn(mp *m, now int64) {
 	score, computes := min(f.score.Load()+2, treadleMaxScore), f.computes.Load()
 	switch {
 	case computed:
+		if !stay.caught && cpu*treadleMuchShorter < f.cpu.Load() {
+			f.exempt(now, computes)
+		}
 		computes = min(max(computes, 0)+1, treadleCrowdAfter)
-		treadleNoteComputed(cpu)
+		if treadleNoteLongest(&f.cpu, cpu); stay.admitted {
+			treadleNoteLongest(&treadleCrowd.usual, cpu)
+		}
 	case slept:
 		f.exempt(now, computes)
 		computes = -1

@@ -6,15 +6,16 @@
 //
 // Progress. A call may be waiting for one that has not been admitted, by spinning or otherwise.
 // So sysmon admits more whenever the CPUs are not in use, and all of them if no call has ended
-// for a while. It ticks for as long as any waits. A goroutine that is locked to its thread, which
+// for a while. Calls that give up and try again do end, so it also lets in an ever larger batch at
+// ever longer intervals. It ticks for as long as any waits. A goroutine that is locked to its thread, which
 // includes any in a callback, never waits, and a call stops counting when it calls back.
 //
 // A function that is sometimes short must not queue. It is exempt for a time after each such call,
 // and for much longer if that call proved a mistake. To keep the one mistake cheap, goroutines that
 // have never been admitted have a queue of their own, which gets every other turn.
 //
-// Safety. A goroutine waits before it leaves Go, where its stack may move. Whoever calls C must allow
-// for that already, since a callback moves it too. No system call ever waits here.
+// Safety. A goroutine waits before it leaves Go, where its stack may move. It may do so already, at
+// the start of the function that cgo generates for the call. No system call ever waits here.
 
 package runtime
 
@@ -25,6 +26,10 @@ const (
 	// treadleCrowdAfter is how many stays in a row must compute before a function's calls take turns.
 	// With more, a crowd has started more threads by then.
 	treadleCrowdAfter = 3
+
+	// A call counts as short beside others that are treadleMuchShorter times as long. That is the most
+	// by which a queue can make it slower than a fair share of the CPUs would.
+	treadleMuchShorter = 4
 
 	// treadleFirstExemption is how long a short call first exempts its function. Each mistake makes
 	// that treadleBackOff times as long. If it is longer, a change of ways is followed later.
@@ -54,16 +59,19 @@ var treadleCrowd struct {
 	ended, waited uint64
 
 	waiting atomic.Int32 // in both queues; written under the lock
-	usual   atomic.Int64 // the CPU time of a recent call
+	usual   atomic.Int64 // about the most CPU time that an admitted call has used of late
 	dismiss atomic.Bool  // a function has proved short, and its calls may be waiting
 	all     treadleExemption
 
 	// These belong to sysmon.
 	tendedAt, tendedCPU, endedAt int64
+	queuedSince                  int64
+	batch                        int32 // the next is due after so many seconds, and of that size
 	endedThen                    uint64
 }
 
 func init() {
+	lockInit(&treadleCrowd.lock, lockRankHchan) // A goroutine parks under it, as under a channel's.
 	treadleCrowdChange.add("crowd", []treadleMetric{
 		{name: "waited", unit: "calls", help: "C calls that waited for others to finish computing.", read: func() uint64 { return treadleCrowd.waited }},
 	})
@@ -91,7 +99,10 @@ func (f *treadleFunc) exempt(now int64, computes int32) {
 	}
 }
 
-func treadleNoteComputed(cpu int64) { treadleCrowd.usual.Store(cpu) }
+// treadleNoteLongest keeps a maximum that fades over some ten calls.
+func treadleNoteLongest(longest *atomic.Int64, cpu int64) {
+	longest.Store(max(cpu, longest.Load()/8*7))
+}
 
 // treadleIsCrowded reports whether a call to a watched function must be admitted.
 //
@@ -99,6 +110,7 @@ func treadleNoteComputed(cpu int64) { treadleCrowd.usual.Store(cpu) }
 func treadleIsCrowded(key uintptr) bool {
 	f, gp := &treadleFuncs[treadlePlace(key)], getg()
 	return f.computes.Load() == treadleCrowdAfter && treadleCrowdChange.on &&
+		(treadleCrowd.waiting.Load() == 0 || f.cpu.Load()*treadleMuchShorter >= treadleCrowd.usual.Load()) &&
 		gp == gp.m.curg && gp.lockedm == 0 && canPreemptM(gp.m) && nanotime() >= max(f.until.Load(), treadleCrowd.all.until.Load())
 }
 
@@ -123,6 +135,9 @@ func treadleAdmit() {
 		c.queues[bool2int(gp.treadleAdmitted)].pushBack(gp)
 		c.waiting.Add(1)
 		c.waited++
+		if sched.sysmonwait.Load() {
+			systemstack(entersyscallWakeSysmon)
+		}
 		goparkunlock(&c.lock, waitReasonSemacquire, traceBlockSync, 1)
 	}
 	gp.treadleAdmitted = true
@@ -174,6 +189,7 @@ func treadleTendCrowd(now int64) bool {
 	}
 	switch {
 	case c.tendedAt == 0:
+		c.queuedSince, c.batch = now, 4
 	case (cpu-c.tendedCPU)*100 < (now-c.tendedAt)*int64(cpus)*treadleFullUse:
 		c.extra += 1 + (cpus+c.extra)/4
 	case c.extra > 0:
@@ -183,6 +199,9 @@ func treadleTendCrowd(now int64) bool {
 	c.tendedAt, c.tendedCPU = now, cpu
 
 	room := cpus + c.extra - c.running
+	if now-c.queuedSince > int64(c.batch)*1e9 {
+		room, c.batch = max(room, c.batch), 2*c.batch
+	}
 	stuck := now-c.endedAt > min(treadleMinPatience+4*c.usual.Load(), treadleMaxPatience)
 	if stuck {
 		c.all.extend(now, true)

@@ -12,6 +12,7 @@
 //
 //	another P has goroutines to spare   whoever queued them found no idle P, and so set needspinning
 //	the network or a timer is unwatched treadleNetworkNeedsThread, treadleOthersHaveTimers
+//	a finalizer or a cleanup is due     treadleFinalizersWait
 //
 // Its own queue and timers, the global queue, the collector and the tracer are checked as always.
 //

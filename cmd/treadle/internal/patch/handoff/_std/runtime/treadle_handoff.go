@@ -165,6 +165,5 @@ func treadleSchedulerHasWork(pp *p) bool {
 		return true
 	}
 	return sched.gcwaiting.Load() || pp.runSafePointFn != 0 || gcBlackenEnabled != 0 || sched.disable.user || !sched.runq.empty() ||
-		traceEnabled() && traceReaderAvailable() != nil || traceShuttingDown() ||
-		fingStatus.Load()&(fingWait|fingWake) == fingWait|fingWake || gcCleanups.needsWake()
+		traceEnabled() && traceReaderAvailable() != nil || traceShuttingDown() || treadleFinalizersWait()
 }

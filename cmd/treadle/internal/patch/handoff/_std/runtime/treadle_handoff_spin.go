@@ -18,7 +18,8 @@
 // in the runtime says which case holds. So each locked thread has an account. A spin earns the handoff
 // that it avoids and pays for the time that it takes, and is made only on credit. The only other income
 // is a share of the time between calls that follow each other closely, which pays for trying again.
-// The library's internal/thread has the same rule, for programs on a stock runtime.
+// The library's internal/thread has the same rule, for programs on a stock runtime. On Windows the clock
+// is too coarse to show a short gap, so no trial is ever paid for.
 
 package runtime
 
@@ -114,7 +115,7 @@ func treadleWillSpin(mp *m, gp *g) bool {
 	if s.partner == 0 && (gp.lockedm == 0 || s.credit.Load() <= 0) {
 		return false
 	}
-	if gomaxprocs == 1 || numCPUStartup == 1 || !treadleWaitsForWork(gp) || gp.bubble != nil || treadlePIsWanted(mp) {
+	if gomaxprocs == 1 || numCPUStartup == 1 || faketime != 0 || !treadleWaitsForWork(gp) || gp.bubble != nil || treadlePIsWanted(mp) {
 		s.lose(gp, 0)
 		return false
 	}

@@ -3,7 +3,9 @@
 // It is preempted as sysmon would do it, with a signal. That can arrive some microseconds
 // late, and cut short a system call that the thread has begun meanwhile. So the sender
 // counts itself in m.treadleWake.signals and then looks whether the thread is in Go, while
-// the thread leaves Go and then looks at the count. One of them sees the other.
+// the thread leaves Go and then looks at the count. One of them sees the other, unless
+// the call is lazy and its mark is still in the CPU's store buffer. That is far rarer than
+// the same race with Go's own signals.
 
 package runtime
 
@@ -116,9 +118,12 @@ func treadleInterrupt(pp *p, state uint32) bool {
 //
 //go:nowritebarrierrec
 func treadleTakeSignal() {
-	for signals := &getg().m.treadleWake.signals; ; {
-		n := signals.Load()
-		if osyield(); n <= 1 && signals.CompareAndSwap(n, 0) {
+	for mp := getg().m; ; {
+		n := mp.treadleWake.signals.Load()
+		if n > 1 || mp.signalPending.Load() != 0 {
+			osyield()
+		}
+		if n <= 1 && mp.treadleWake.signals.CompareAndSwap(n, 0) {
 			return
 		}
 	}
@@ -162,8 +167,8 @@ func treadleReturnsLast(gp *g) bool {
 	gp.treadleMark = 0
 	if !treadleWake.active.Load() || treadleReturnChange.on && nanotime()-*lostP > treadleShortCall {
 		*lostP = 0
-		if treadleAnyComputing() {
-			// It keeps its thread, since a kernel is quick to wake one that mostly sleeps.
+		if GOOS == "linux" && treadleAnyComputing() {
+			// It keeps its thread, since Linux is quick to wake one that mostly sleeps.
 			gp.lockedm.set(getg().m)
 			getg().m.lockedg.set(gp)
 		}
@@ -172,6 +177,7 @@ func treadleReturnsLast(gp *g) bool {
 	*lostP = -1
 	gp.treadleMark = treadleKnown
 	treadlePutLast(gp)
+	sched.needspinning.Store(1) // as wakep would
 	return true
 }
 
@@ -184,8 +190,11 @@ func treadleEndKeptThread(gp *g) {
 
 // treadleReturned follows, once the lock is released.
 func treadleReturned() {
-	w := &getg().m.treadleWake
-	if w.returned = treadleWake.active.Load() && w.lostP == 0; w.returned && treadleInterruptSome(1) > 0 {
+	// On Darwin a signal is sent under a lock that sleeps on the thread's note, which the scheduler may now wake.
+	const signalUsesNote = GOOS == "darwin" || GOOS == "ios"
+	mp := getg().m
+	urgent := treadleWake.active.Load() && mp.treadleWake.lostP == 0 && (!signalUsesNote || mp.lockedg == 0)
+	if mp.treadleWake.returned = urgent && !signalUsesNote; urgent && treadleInterruptSome(1) > 0 {
 		treadleWakeCounts.returns.Add(1)
 	}
 }

@@ -93,6 +93,9 @@ func treadleWatch(delay uint32) {
 		if now >= end {
 			return
 		}
+		if osHasLowResTimer && delay*1000 < treadleLookPeriod {
+			break // A note cannot time that.
+		}
 		w.sleeper.until.Store(until)
 		w.sleeper.sleep(max(min(until, treadleNextDeadline()-treadleSlack)-now, 1))
 	}

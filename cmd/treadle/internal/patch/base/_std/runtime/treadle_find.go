@@ -1,3 +1,5 @@
+// Two parts of findRunnable that the changes need on their own, added to the runtime by "treadle build".
+
 package runtime
 
 // treadlePollNetwork queues the goroutines that the network has ready, as findRunnable would
@@ -9,4 +11,9 @@ func treadlePollNetwork() {
 		injectglist(&list)
 		netpollAdjustWaiters(delta)
 	}
+}
+
+// treadleFinalizersWait reports whether a goroutine must be woken to run finalizers or cleanups.
+func treadleFinalizersWait() bool {
+	return fingStatus.Load()&(fingWait|fingWake) == fingWait|fingWake || gcCleanups.needsWake()
 }
