@@ -25,12 +25,7 @@ func TestWake(t *testing.T) {
 	for mode, want := range map[string]string{
 		"channel": "at once", "mutex": "at once", "yield": "not ahead", "flood": "fair", "batch": "in order",
 	} {
-		t.Run(mode, func(t *testing.T) {
-			if mode == "batch" && patchtest.Race() {
-				t.Skip("its tasks are not short under the race detector")
-			}
-			p.Run(t, mode, want+"\n", oneP)
-		})
+		t.Run(mode, func(t *testing.T) { p.Run(t, mode, want+"\n", oneP) })
 	}
 	t.Run("switches", func(t *testing.T) {
 		p.Run(t, "timer", "not ahead\n", oneP, "TREADLE_TUNE=-wake")
