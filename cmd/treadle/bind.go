@@ -25,16 +25,17 @@ after the words that choose the wrappers:
   offload   OffloadName(ctx, workers, ...), for functions that block
   errno(V)  also return errno as an error, when the result is V
 
-"const" lines take constants and enums. A prototype can say what a header cannot:
-"T name[n]" makes a slice whose length is parameter n, "out T *name" a result,
-"callback(data)" a Go function, and "kept" an argument that C holds on to. The
-C compiler checks every function against the headers, now and in each build.`,
+"const" lines take constants and enums, and "error" lines turn return codes into
+errors. A prototype can say what a header cannot: "T name[n]" makes a slice whose
+length is parameter n, "out T *name" a result, "callback(data)" a Go function,
+and "kept" an argument that C holds on to. The C compiler supplies every type,
+and checks it against the headers again in each build.`,
 		Example: `  # zlib.bind
   #cgo LDFLAGS: -lz
   #include <zlib.h>
   cgo *
   const Z_*
-  leaf uLong crc32(uLong crc, const Bytef buf[len], uInt len);
+  cgo uLong crc32(uLong crc, const Bytef buf[len], uInt len);
 
   treadle bind zlib.bind           # or, in Go: //go:generate treadle bind zlib.bind
   treadle bind --check zlib.bind   # in CI: fail if zlib.bind.go is out of date`,
@@ -66,6 +67,5 @@ C compiler checks every function against the headers, now and in each build.`,
 	flags.StringVarP(&o.Output, "output", "o", "", "write to this `file`, or - for standard output (default FILE.go)")
 	flags.StringVarP(&o.Package, "package", "p", "", "the Go package's `name` (default: that of the Go files beside the output)")
 	flags.BoolVar(&o.Check, "check", false, "write nothing, and fail if the output is out of date")
-	flags.BoolVar(&o.NoCompile, "no-compile", false, "do not run the C compiler, which names and patterns need; go build still checks prototypes")
 	root.AddCommand(cmd)
 }

@@ -3,12 +3,16 @@ package main
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 )
 
 func TestBindReportsFaultsForEditors(t *testing.T) {
+	if _, err := exec.LookPath("cc"); err != nil {
+		t.Skip("needs a C compiler")
+	}
 	input := filepath.Join(t.TempDir(), "lib.bind")
 	var stderr bytes.Buffer
 	root.SetErr(&stderr)
@@ -25,7 +29,7 @@ func TestBindReportsFaultsForEditors(t *testing.T) {
 		if err := os.WriteFile(input, []byte(c.src), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if code := execute([]string{"bind", "--no-compile", "-p", "lib", input}); code != c.code || !strings.HasPrefix(stderr.String(), c.stderr) {
+		if code := execute([]string{"bind", "-p", "lib", input}); code != c.code || !strings.HasPrefix(stderr.String(), c.stderr) {
 			t.Errorf("%q: exit code %d and %q", c.src, code, &stderr)
 		}
 		if out, err := os.ReadFile(input + ".go"); err != nil || !bytes.Contains(out, []byte("func Abs(")) {

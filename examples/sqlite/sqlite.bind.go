@@ -11,13 +11,7 @@ package main
 // #include <stdlib.h>
 // #include <string.h>
 // #include <sys/types.h>
-//
-// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
-// 	if (n >= size && !(buf = malloc(n + 1))) abort();
-// 	if (n > 0) memcpy(buf, s, n);
-// 	buf[n] = 0;
-// 	return buf;
-// }
+// #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 //
 // struct treadle_text {
 // 	size_t n;
@@ -26,43 +20,52 @@ package main
 // 	char buf[104];
 // };
 //
-// static inline void treadle_keep(struct treadle_text *t, const char *s) {
+// static inline void treadle_keep(struct treadle_text *t, const void *p, long long n, size_t size) {
 // 	char *to = t->buf, **heap = t->owner ? t->owner : &t->heap;
-// 	t->n = s ? strlen(s) : 0;
+// 	t->n = p && n > 0 ? (size_t)n * size : 0;
 // 	if (t->n > sizeof t->buf && !(to = *heap = realloc(*heap, t->n))) abort();
-// 	if (t->n > 0) memcpy(to, s, t->n);
+// 	if (t->n > 0) memcpy(to, p, t->n);
 // }
 //
+// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
+// 	if (n >= size && !(buf = malloc(n + 1))) abort();
+// 	if (n > 0) memcpy(buf, s, n);
+// 	buf[n] = 0;
+// 	return buf;
+// }
+//
+// #pragma GCC diagnostic push
+// #pragma GCC diagnostic error "-Wimplicit-function-declaration"
+// #pragma GCC diagnostic error "-Wint-conversion"
+// #pragma GCC diagnostic error "-Wincompatible-pointer-types"
+// _Static_assert(__builtin_types_compatible_p(sqlite3, struct sqlite3),
+// 	"sqlite.bind: sqlite3 is not struct sqlite3 in the header");
 // _Static_assert(sizeof(sqlite3_int64) == sizeof(int64_t) && (sqlite3_int64)2.5 == 2 && ((sqlite3_int64)-1 > 0) == ((int64_t)-1 > 0),
 // 	"sqlite.bind: sqlite3_int64 is not int64_t in the header");
-//
-// _Static_assert(!__builtin_types_compatible_p(sqlite3, void),
-// 	"sqlite.bind: sqlite3 is void; declare it with: typedef void sqlite3;");
-//
-// _Static_assert(!__builtin_types_compatible_p(sqlite3_stmt, void),
-// 	"sqlite.bind: sqlite3_stmt is void; declare it with: typedef void sqlite3_stmt;");
-//
-// _Static_assert(!__builtin_types_compatible_p(sqlite3_context, void),
-// 	"sqlite.bind: sqlite3_context is void; declare it with: typedef void sqlite3_context;");
-//
-// _Static_assert(!__builtin_types_compatible_p(sqlite3_value, void),
-// 	"sqlite.bind: sqlite3_value is void; declare it with: typedef void sqlite3_value;");
+// _Static_assert(__builtin_types_compatible_p(sqlite3_stmt, struct sqlite3_stmt),
+// 	"sqlite.bind: sqlite3_stmt is not struct sqlite3_stmt in the header");
+// _Static_assert(__builtin_types_compatible_p(sqlite3_context, struct sqlite3_context),
+// 	"sqlite.bind: sqlite3_context is not struct sqlite3_context in the header");
+// _Static_assert(__builtin_types_compatible_p(sqlite3_value, struct sqlite3_value),
+// 	"sqlite.bind: sqlite3_value is not struct sqlite3_value in the header");
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_open_v2), int (const char *, sqlite3 **, int, const char *)),
 // 	"sqlite.bind: the header does not declare int sqlite3_open_v2(const char *, sqlite3 **, int, const char *)");
-// struct treadle_args_Open { char *p0; uintptr_t p1; int p2; char *p3; int r; };
+// struct treadle_args_Open { char *p0; size_t p0_len; int p2; char *p3; uintptr_t p1; int r; };
 // static void treadle_shim_Open(void *_v) {
 // 	struct treadle_args_Open *_a __attribute__((unused)) = _v;
+// 	char _p0_buf[256], *_p0 = treadle_terminate(_p0_buf, 256, _a->p0, _a->p0_len);
 // 	sqlite3 *_p1 = {0};
-// 	int _r = sqlite3_open_v2((const char *)_a->p0, &_p1, _a->p2, (const char *)_a->p3);
-// 	_a->r = _r;
+// 	int _r = sqlite3_open_v2((const char *)_p0, &_p1, _a->p2, (const char *)_a->p3);
 // 	_a->p1 = (uintptr_t)_p1;
+// 	_a->r = _r;
+// 	if (_p0 != _p0_buf) free(_p0);
 // }
 // static void *treadle_func_Open(void) { return (void *)treadle_shim_Open; }
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_close), int (sqlite3 *)),
 // 	"sqlite.bind: the header does not declare int sqlite3_close(sqlite3 *)");
-// struct treadle_args_Close { sqlite3 *p0; int r; };
+// struct treadle_args_Close { struct sqlite3 *p0; int r; };
 // static void treadle_shim_Close(void *_v) {
 // 	struct treadle_args_Close *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_close((sqlite3 *)_a->p0);
@@ -72,7 +75,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_exec), int (sqlite3 *, const char *, int (*)(void *, int, char **, char **), void *, char **)),
 // 	"sqlite.bind: the header does not declare int sqlite3_exec(sqlite3 *, const char *, int (*)(void *, int, char **, char **), void *, char **)");
-// struct treadle_args_Exec { sqlite3 *p0; char *p1; void *p2; void *p3; void *p4; int r; };
+// struct treadle_args_Exec { struct sqlite3 *p0; char *p1; void *p2; void *p3; void *p4; int r; };
 // static void treadle_shim_Exec(void *_v) {
 // 	struct treadle_args_Exec *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_exec((sqlite3 *)_a->p0, (const char *)_a->p1, (__typeof__(int (*)(void *, int, char **, char **)))_a->p2, (void *)_a->p3, (char **)_a->p4);
@@ -82,19 +85,19 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_prepare_v2), int (sqlite3 *, const char *, int, sqlite3_stmt **, const char **)),
 // 	"sqlite.bind: the header does not declare int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char **)");
-// struct treadle_args_Prepare { sqlite3 *p0; char *p1; int p2; uintptr_t p3; void *p4; int r; };
+// struct treadle_args_Prepare { struct sqlite3 *p0; char *p1; int p2; void *p4; uintptr_t p3; int r; };
 // static void treadle_shim_Prepare(void *_v) {
 // 	struct treadle_args_Prepare *_a __attribute__((unused)) = _v;
 // 	sqlite3_stmt *_p3 = {0};
 // 	int _r = sqlite3_prepare_v2((sqlite3 *)_a->p0, (const char *)(_a->p1 ? _a->p1 : ""), _a->p2, &_p3, (const char **)_a->p4);
-// 	_a->r = _r;
 // 	_a->p3 = (uintptr_t)_p3;
+// 	_a->r = _r;
 // }
 // static void *treadle_func_Prepare(void) { return (void *)treadle_shim_Prepare; }
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_step), int (sqlite3_stmt *)),
 // 	"sqlite.bind: the header does not declare int sqlite3_step(sqlite3_stmt *)");
-// struct treadle_args_Step { sqlite3_stmt *p0; int r; };
+// struct treadle_args_Step { struct sqlite3_stmt *p0; int r; };
 // static void treadle_shim_Step(void *_v) {
 // 	struct treadle_args_Step *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_step((sqlite3_stmt *)_a->p0);
@@ -104,7 +107,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_finalize), int (sqlite3_stmt *)),
 // 	"sqlite.bind: the header does not declare int sqlite3_finalize(sqlite3_stmt *)");
-// struct treadle_args_Finalize { sqlite3_stmt *p0; int r; };
+// struct treadle_args_Finalize { struct sqlite3_stmt *p0; int r; };
 // static void treadle_shim_Finalize(void *_v) {
 // 	struct treadle_args_Finalize *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_finalize((sqlite3_stmt *)_a->p0);
@@ -114,7 +117,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_create_function_v2), int (sqlite3 *, const char *, int, int, void *, void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *), void (*)(void *))),
 // 	"sqlite.bind: the header does not declare int sqlite3_create_function_v2(sqlite3 *, const char *, int, int, void *, void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *, int, sqlite3_value **), void (*)(sqlite3_context *), void (*)(void *))");
-// struct treadle_args_CreateFunction { sqlite3 *p0; char *p1; size_t p1_len; int p2; int p3; void *p4; void *p5; void *p6; void *p7; void *p8; int r; };
+// struct treadle_args_CreateFunction { struct sqlite3 *p0; char *p1; size_t p1_len; int p2; int p3; void *p4; void *p5; void *p6; void *p7; void *p8; int r; };
 // static void treadle_shim_CreateFunction(void *_v) {
 // 	struct treadle_args_CreateFunction *_a __attribute__((unused)) = _v;
 // 	char _p1_buf[256], *_p1 = treadle_terminate(_p1_buf, 256, _a->p1, _a->p1_len);
@@ -126,17 +129,17 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_errmsg), const char *(sqlite3 *)),
 // 	"sqlite.bind: the header does not declare const char *sqlite3_errmsg(sqlite3 *)");
-// struct treadle_args_Errmsg { sqlite3 *p0; struct treadle_text r; };
+// struct treadle_args_Errmsg { struct sqlite3 *p0; struct treadle_text r; };
 // static void treadle_shim_Errmsg(void *_v) {
 // 	struct treadle_args_Errmsg *_a __attribute__((unused)) = _v;
 // 	const char *_r = sqlite3_errmsg((sqlite3 *)_a->p0);
-// 	treadle_keep(&_a->r, (const char *)_r);
+// 	treadle_keep(&_a->r, _r, _r ? strlen((const char *)_r) : 0, 1);
 // }
 // static void *treadle_func_Errmsg(void) { return (void *)treadle_shim_Errmsg; }
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_bind_int64), int (sqlite3_stmt *, int, sqlite3_int64)),
 // 	"sqlite.bind: the header does not declare int sqlite3_bind_int64(sqlite3_stmt *, int, sqlite3_int64)");
-// struct treadle_args_BindInt64 { sqlite3_stmt *p0; int p1; int64_t p2; int r; };
+// struct treadle_args_BindInt64 { struct sqlite3_stmt *p0; int p1; int64_t p2; int r; };
 // static void treadle_shim_BindInt64(void *_v) {
 // 	struct treadle_args_BindInt64 *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_bind_int64((sqlite3_stmt *)_a->p0, _a->p1, _a->p2);
@@ -146,7 +149,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_user_data), void *(sqlite3_context *)),
 // 	"sqlite.bind: the header does not declare void *sqlite3_user_data(sqlite3_context *)");
-// struct treadle_args_UserData { sqlite3_context *p0; uintptr_t r; };
+// struct treadle_args_UserData { struct sqlite3_context *p0; uintptr_t r; };
 // static void treadle_shim_UserData(void *_v) {
 // 	struct treadle_args_UserData *_a __attribute__((unused)) = _v;
 // 	void *_r = sqlite3_user_data((sqlite3_context *)_a->p0);
@@ -156,7 +159,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_value_int64), sqlite3_int64 (sqlite3_value *)),
 // 	"sqlite.bind: the header does not declare sqlite3_int64 sqlite3_value_int64(sqlite3_value *)");
-// struct treadle_args_ValueInt64 { sqlite3_value *p0; int64_t r; };
+// struct treadle_args_ValueInt64 { struct sqlite3_value *p0; int64_t r; };
 // static void treadle_shim_ValueInt64(void *_v) {
 // 	struct treadle_args_ValueInt64 *_a __attribute__((unused)) = _v;
 // 	sqlite3_int64 _r = sqlite3_value_int64((sqlite3_value *)_a->p0);
@@ -166,7 +169,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_result_int64), void (sqlite3_context *, sqlite3_int64)),
 // 	"sqlite.bind: the header does not declare void sqlite3_result_int64(sqlite3_context *, sqlite3_int64)");
-// struct treadle_args_ResultInt64 { sqlite3_context *p0; int64_t p1; };
+// struct treadle_args_ResultInt64 { struct sqlite3_context *p0; int64_t p1; };
 // static void treadle_shim_ResultInt64(void *_v) {
 // 	struct treadle_args_ResultInt64 *_a __attribute__((unused)) = _v;
 // 	sqlite3_result_int64((sqlite3_context *)_a->p0, _a->p1);
@@ -175,7 +178,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_update_hook), void *(sqlite3 *, void (*)(void *, int, const char *, const char *, sqlite3_int64), void *)),
 // 	"sqlite.bind: the header does not declare void *sqlite3_update_hook(sqlite3 *, void (*)(void *, int, const char *, const char *, sqlite3_int64), void *)");
-// struct treadle_args_UpdateHook { sqlite3 *p0; void *p1; void *p2; uintptr_t r; };
+// struct treadle_args_UpdateHook { struct sqlite3 *p0; void *p1; void *p2; uintptr_t r; };
 // static void treadle_shim_UpdateHook(void *_v) {
 // 	struct treadle_args_UpdateHook *_a __attribute__((unused)) = _v;
 // 	void *_r = sqlite3_update_hook((sqlite3 *)_a->p0, (__typeof__(void (*)(void *, int, const char *, const char *, sqlite3_int64)))_a->p1, (void *)_a->p2);
@@ -185,7 +188,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_column_int64), sqlite3_int64 (sqlite3_stmt *, int)),
 // 	"sqlite.bind: the header does not declare sqlite3_int64 sqlite3_column_int64(sqlite3_stmt *, int)");
-// struct treadle_args_ColumnInt64 { sqlite3_stmt *p0; int p1; int64_t r; };
+// struct treadle_args_ColumnInt64 { struct sqlite3_stmt *p0; int p1; int64_t r; };
 // static void treadle_shim_ColumnInt64(void *_v) {
 // 	struct treadle_args_ColumnInt64 *_a __attribute__((unused)) = _v;
 // 	sqlite3_int64 _r = sqlite3_column_int64((sqlite3_stmt *)_a->p0, _a->p1);
@@ -195,7 +198,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_column_double), double (sqlite3_stmt *, int)),
 // 	"sqlite.bind: the header does not declare double sqlite3_column_double(sqlite3_stmt *, int)");
-// struct treadle_args_ColumnDouble { sqlite3_stmt *p0; int p1; double r; };
+// struct treadle_args_ColumnDouble { struct sqlite3_stmt *p0; int p1; double r; };
 // static void treadle_shim_ColumnDouble(void *_v) {
 // 	struct treadle_args_ColumnDouble *_a __attribute__((unused)) = _v;
 // 	double _r = sqlite3_column_double((sqlite3_stmt *)_a->p0, _a->p1);
@@ -205,7 +208,7 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_column_text), const unsigned char *(sqlite3_stmt *, int)),
 // 	"sqlite.bind: the header does not declare const unsigned char *sqlite3_column_text(sqlite3_stmt *, int)");
-// struct treadle_args_ColumnText { sqlite3_stmt *p0; int p1; uintptr_t r; };
+// struct treadle_args_ColumnText { struct sqlite3_stmt *p0; int p1; uintptr_t r; };
 // static void treadle_shim_ColumnText(void *_v) {
 // 	struct treadle_args_ColumnText *_a __attribute__((unused)) = _v;
 // 	const unsigned char *_r = sqlite3_column_text((sqlite3_stmt *)_a->p0, _a->p1);
@@ -215,13 +218,14 @@ package main
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*sqlite3_column_bytes), int (sqlite3_stmt *, int)),
 // 	"sqlite.bind: the header does not declare int sqlite3_column_bytes(sqlite3_stmt *, int)");
-// struct treadle_args_ColumnBytes { sqlite3_stmt *p0; int p1; int r; };
+// struct treadle_args_ColumnBytes { struct sqlite3_stmt *p0; int p1; int r; };
 // static void treadle_shim_ColumnBytes(void *_v) {
 // 	struct treadle_args_ColumnBytes *_a __attribute__((unused)) = _v;
 // 	int _r = sqlite3_column_bytes((sqlite3_stmt *)_a->p0, _a->p1);
 // 	_a->r = _r;
 // }
 // static void *treadle_func_ColumnBytes(void) { return (void *)treadle_shim_ColumnBytes; }
+// #pragma GCC diagnostic pop
 import "C"
 
 import (
@@ -235,17 +239,17 @@ import (
 	"github.com/treadle/treadle/ccall"
 )
 
-// DB is C's sqlite3.
-type DB C.sqlite3
+// DB is C's struct sqlite3.
+type DB C.struct_sqlite3
 
-// Stmt is C's sqlite3_stmt.
-type Stmt C.sqlite3_stmt
+// Stmt is C's struct sqlite3_stmt.
+type Stmt C.struct_sqlite3_stmt
 
-// Context is C's sqlite3_context.
-type Context C.sqlite3_context
+// Context is C's struct sqlite3_context.
+type Context C.struct_sqlite3_context
 
-// Value is C's sqlite3_value.
-type Value C.sqlite3_value
+// Value is C's struct sqlite3_value.
+type Value C.struct_sqlite3_value
 
 var _treadle_func_Open = ccall.Func(C.treadle_func_Open())
 
@@ -254,15 +258,19 @@ var _treadle_spare_Open sync.Pool
 // OffloadOpen calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int sqlite3_open_v2(const char *filename, sqlite3 **db, int flags, const char *vfs)
+//
+// C must not keep filename after the call.
 func OffloadOpen(ctx context.Context, workers *ccall.Workers, filename string, flags int32, vfs *byte) (result int32, db *DB, err error) {
 	if strings.IndexByte(filename, 0) >= 0 {
 		return result, db, errors.New("sqlite3_open_v2: filename contains a NUL byte")
 	}
 	args := C.struct_treadle_args_Open{
-		p0: (*C.char)(unsafe.Pointer(&append(append(make([]byte, 0, len(filename)+1), filename...), 0)[0])),
-		p2: C.int(flags),
-		p3: (*C.char)(unsafe.Pointer(vfs)),
+		p0:     (*C.char)(unsafe.Pointer(unsafe.StringData(filename))),
+		p0_len: C.size_t(len(filename)),
+		p2:     C.int(flags),
+		p3:     (*C.char)(unsafe.Pointer(vfs)),
 	}
+	defer runtime.KeepAlive(&args)
 	if err = _treadle_offload_sqlite_bind(ctx, workers, _treadle_func_Open, &_treadle_spare_Open, &args); err != nil {
 		return result, db, err
 	}
@@ -278,7 +286,7 @@ var _treadle_spare_Close sync.Pool
 //	int sqlite3_close(sqlite3 *db)
 func OffloadClose(ctx context.Context, workers *ccall.Workers, db *DB) (result int32, err error) {
 	args := C.struct_treadle_args_Close{
-		p0: (*C.sqlite3)(db),
+		p0: (*C.struct_sqlite3)(unsafe.Pointer(db)),
 	}
 	if err = _treadle_offload_sqlite_bind(ctx, workers, _treadle_func_Close, &_treadle_spare_Close, &args); err != nil {
 		return result, err
@@ -293,12 +301,14 @@ var _treadle_spare_Exec sync.Pool
 // OffloadExec calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int sqlite3_exec(sqlite3 *db, const char *sql, int (*callback)(void *, int, char **, char **), void *arg, char **errmsg)
+//
+// C must not keep sql after the call.
 func OffloadExec(ctx context.Context, workers *ccall.Workers, db *DB, sql string, callback unsafe.Pointer, arg unsafe.Pointer, errmsg **byte) (result int32, err error) {
 	if strings.IndexByte(sql, 0) >= 0 {
 		return result, errors.New("sqlite3_exec: sql contains a NUL byte")
 	}
 	args := C.struct_treadle_args_Exec{
-		p0: (*C.sqlite3)(db),
+		p0: (*C.struct_sqlite3)(unsafe.Pointer(db)),
 		p1: (*C.char)(unsafe.Pointer(&append(append(make([]byte, 0, len(sql)+1), sql...), 0)[0])),
 		p2: callback,
 		p3: arg,
@@ -317,16 +327,19 @@ var _treadle_spare_Prepare sync.Pool
 // OffloadPrepare calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int sqlite3_prepare_v2(sqlite3 *db, const char *sql, int n, sqlite3_stmt **stmt, const char **tail)
+//
+// C must not keep sql after the call.
 func OffloadPrepare(ctx context.Context, workers *ccall.Workers, db *DB, sql string, tail **byte) (result int32, stmt *Stmt, err error) {
 	if int(C.int(len(sql))) != len(sql) {
 		return result, stmt, errors.New("sqlite3_prepare_v2: the length of sql does not fit in int")
 	}
 	args := C.struct_treadle_args_Prepare{
-		p0: (*C.sqlite3)(db),
+		p0: (*C.struct_sqlite3)(unsafe.Pointer(db)),
 		p1: (*C.char)(unsafe.Pointer(unsafe.StringData(sql))),
 		p2: C.int(len(sql)),
 		p4: unsafe.Pointer(tail),
 	}
+	defer runtime.KeepAlive(&args)
 	if err = _treadle_offload_sqlite_bind(ctx, workers, _treadle_func_Prepare, &_treadle_spare_Prepare, &args); err != nil {
 		return result, stmt, err
 	}
@@ -342,7 +355,7 @@ var _treadle_spare_Step sync.Pool
 //	int sqlite3_step(sqlite3_stmt *stmt)
 func OffloadStep(ctx context.Context, workers *ccall.Workers, stmt *Stmt) (result int32, err error) {
 	args := C.struct_treadle_args_Step{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 	}
 	if err = _treadle_offload_sqlite_bind(ctx, workers, _treadle_func_Step, &_treadle_spare_Step, &args); err != nil {
 		return result, err
@@ -359,7 +372,7 @@ var _treadle_spare_Finalize sync.Pool
 //	int sqlite3_finalize(sqlite3_stmt *stmt)
 func OffloadFinalize(ctx context.Context, workers *ccall.Workers, stmt *Stmt) (result int32, err error) {
 	args := C.struct_treadle_args_Finalize{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 	}
 	if err = _treadle_offload_sqlite_bind(ctx, workers, _treadle_func_Finalize, &_treadle_spare_Finalize, &args); err != nil {
 		return result, err
@@ -374,12 +387,14 @@ var _treadle_spare_CreateFunction sync.Pool
 // OffloadCreateFunction calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int sqlite3_create_function_v2(sqlite3 *db, const char *name, int argc, int flags, void *data, void (*fn)(sqlite3_context *, int, sqlite3_value **), void (*step)(sqlite3_context *, int, sqlite3_value **), void (*final)(sqlite3_context *), void (*destroy)(void *))
+//
+// C must not keep name after the call.
 func OffloadCreateFunction(ctx context.Context, workers *ccall.Workers, db *DB, name string, argc int32, flags int32, data unsafe.Pointer, fn unsafe.Pointer, step unsafe.Pointer, final unsafe.Pointer, destroy unsafe.Pointer) (result int32, err error) {
 	if strings.IndexByte(name, 0) >= 0 {
 		return result, errors.New("sqlite3_create_function_v2: name contains a NUL byte")
 	}
 	args := C.struct_treadle_args_CreateFunction{
-		p0:     (*C.sqlite3)(db),
+		p0:     (*C.struct_sqlite3)(unsafe.Pointer(db)),
 		p1:     (*C.char)(unsafe.Pointer(unsafe.StringData(name))),
 		p1_len: C.size_t(len(name)),
 		p2:     C.int(argc),
@@ -401,9 +416,11 @@ var _treadle_func_Errmsg = ccall.Func(C.treadle_func_Errmsg())
 // Errmsg calls this C function through [ccall.Leaf]:
 //
 //	const char *sqlite3_errmsg(sqlite3 *db)
+//
+// The result ends at C's first NUL.
 func Errmsg(db *DB) string {
 	args := C.struct_treadle_args_Errmsg{
-		p0: (*C.sqlite3)(db),
+		p0: (*C.struct_sqlite3)(unsafe.Pointer(db)),
 	}
 	ccall.Leaf(_treadle_func_Errmsg, &args)
 	return _treadle_text_sqlite_bind(&args.r)
@@ -416,7 +433,7 @@ var _treadle_func_BindInt64 = ccall.Func(C.treadle_func_BindInt64())
 //	int sqlite3_bind_int64(sqlite3_stmt *stmt, int index, sqlite3_int64 value)
 func BindInt64(stmt *Stmt, index int32, value int64) int32 {
 	args := C.struct_treadle_args_BindInt64{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(index),
 		p2: C.int64_t(value),
 	}
@@ -431,7 +448,7 @@ var _treadle_func_UserData = ccall.Func(C.treadle_func_UserData())
 //	void *sqlite3_user_data(sqlite3_context *c)
 func UserData(c *Context) unsafe.Pointer {
 	args := C.struct_treadle_args_UserData{
-		p0: (*C.sqlite3_context)(c),
+		p0: (*C.struct_sqlite3_context)(unsafe.Pointer(c)),
 	}
 	ccall.Leaf(_treadle_func_UserData, &args)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&args.r))
@@ -444,7 +461,7 @@ var _treadle_func_ValueInt64 = ccall.Func(C.treadle_func_ValueInt64())
 //	sqlite3_int64 sqlite3_value_int64(sqlite3_value *value)
 func ValueInt64(value *Value) int64 {
 	args := C.struct_treadle_args_ValueInt64{
-		p0: (*C.sqlite3_value)(value),
+		p0: (*C.struct_sqlite3_value)(unsafe.Pointer(value)),
 	}
 	ccall.Leaf(_treadle_func_ValueInt64, &args)
 	return int64(args.r)
@@ -457,7 +474,7 @@ var _treadle_func_ResultInt64 = ccall.Func(C.treadle_func_ResultInt64())
 //	void sqlite3_result_int64(sqlite3_context *c, sqlite3_int64 value)
 func ResultInt64(c *Context, value int64) {
 	args := C.struct_treadle_args_ResultInt64{
-		p0: (*C.sqlite3_context)(c),
+		p0: (*C.struct_sqlite3_context)(unsafe.Pointer(c)),
 		p1: C.int64_t(value),
 	}
 	ccall.Leaf(_treadle_func_ResultInt64, &args)
@@ -470,7 +487,7 @@ var _treadle_func_UpdateHook = ccall.Func(C.treadle_func_UpdateHook())
 //	void *sqlite3_update_hook(sqlite3 *db, void (*hook)(void *, int, const char *, const char *, sqlite3_int64), void *data)
 func UpdateHook(db *DB, hook unsafe.Pointer, data unsafe.Pointer) unsafe.Pointer {
 	args := C.struct_treadle_args_UpdateHook{
-		p0: (*C.sqlite3)(db),
+		p0: (*C.struct_sqlite3)(unsafe.Pointer(db)),
 		p1: hook,
 		p2: data,
 	}
@@ -485,7 +502,7 @@ var _treadle_func_ColumnInt64 = ccall.Func(C.treadle_func_ColumnInt64())
 //	sqlite3_int64 sqlite3_column_int64(sqlite3_stmt *stmt, int column)
 func ColumnInt64(stmt *Stmt, column int32) int64 {
 	args := C.struct_treadle_args_ColumnInt64{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	ccall.Leaf(_treadle_func_ColumnInt64, &args)
@@ -497,7 +514,7 @@ func ColumnInt64(stmt *Stmt, column int32) int64 {
 //	sqlite3_int64 sqlite3_column_int64(sqlite3_stmt *stmt, int column)
 func AddColumnInt64(batch *ccall.Batch, stmt *Stmt, column int32) *ColumnInt64Call {
 	args := C.struct_treadle_args_ColumnInt64{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	return (*ColumnInt64Call)(ccall.Add(batch, _treadle_func_ColumnInt64, args))
@@ -518,7 +535,7 @@ var _treadle_func_ColumnDouble = ccall.Func(C.treadle_func_ColumnDouble())
 //	double sqlite3_column_double(sqlite3_stmt *stmt, int column)
 func ColumnDouble(stmt *Stmt, column int32) float64 {
 	args := C.struct_treadle_args_ColumnDouble{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	ccall.Leaf(_treadle_func_ColumnDouble, &args)
@@ -530,7 +547,7 @@ func ColumnDouble(stmt *Stmt, column int32) float64 {
 //	double sqlite3_column_double(sqlite3_stmt *stmt, int column)
 func AddColumnDouble(batch *ccall.Batch, stmt *Stmt, column int32) *ColumnDoubleCall {
 	args := C.struct_treadle_args_ColumnDouble{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	return (*ColumnDoubleCall)(ccall.Add(batch, _treadle_func_ColumnDouble, args))
@@ -551,7 +568,7 @@ var _treadle_func_ColumnText = ccall.Func(C.treadle_func_ColumnText())
 //	const unsigned char *sqlite3_column_text(sqlite3_stmt *stmt, int column)
 func ColumnText(stmt *Stmt, column int32) *byte {
 	args := C.struct_treadle_args_ColumnText{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	ccall.Leaf(_treadle_func_ColumnText, &args)
@@ -563,7 +580,7 @@ func ColumnText(stmt *Stmt, column int32) *byte {
 //	const unsigned char *sqlite3_column_text(sqlite3_stmt *stmt, int column)
 func AddColumnText(batch *ccall.Batch, stmt *Stmt, column int32) *ColumnTextCall {
 	args := C.struct_treadle_args_ColumnText{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	return (*ColumnTextCall)(ccall.Add(batch, _treadle_func_ColumnText, args))
@@ -584,7 +601,7 @@ var _treadle_func_ColumnBytes = ccall.Func(C.treadle_func_ColumnBytes())
 //	int sqlite3_column_bytes(sqlite3_stmt *stmt, int column)
 func ColumnBytes(stmt *Stmt, column int32) int32 {
 	args := C.struct_treadle_args_ColumnBytes{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	ccall.Leaf(_treadle_func_ColumnBytes, &args)
@@ -596,7 +613,7 @@ func ColumnBytes(stmt *Stmt, column int32) int32 {
 //	int sqlite3_column_bytes(sqlite3_stmt *stmt, int column)
 func AddColumnBytes(batch *ccall.Batch, stmt *Stmt, column int32) *ColumnBytesCall {
 	args := C.struct_treadle_args_ColumnBytes{
-		p0: (*C.sqlite3_stmt)(stmt),
+		p0: (*C.struct_sqlite3_stmt)(unsafe.Pointer(stmt)),
 		p1: C.int(column),
 	}
 	return (*ColumnBytesCall)(ccall.Add(batch, _treadle_func_ColumnBytes, args))
@@ -610,20 +627,6 @@ func (args *ColumnBytesCall) Result() int32 {
 	return int32(args.r)
 }
 
-func _treadle_text_sqlite_bind(t *C.struct_treadle_text) string {
-	from := &t.buf[0]
-	switch {
-	case int(t.n) <= len(t.buf):
-	case t.owner != nil:
-		from = *t.owner
-		defer runtime.KeepAlive(t.owner)
-	default:
-		from = t.heap
-		defer C.free(unsafe.Pointer(t.heap))
-	}
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(from)), t.n))
-}
-
 func _treadle_offload_sqlite_bind[A any](ctx context.Context, workers *ccall.Workers, f ccall.Func, spare *sync.Pool, args *A) error {
 	heap, ok := spare.Get().(*A)
 	if !ok {
@@ -634,4 +637,27 @@ func _treadle_offload_sqlite_bind[A any](ctx context.Context, workers *ccall.Wor
 	*args, *heap = *heap, *new(A)
 	spare.Put(heap)
 	return err
+}
+
+func _treadle_slice_sqlite_bind[T any](t *C.struct_treadle_text) []T {
+	from := &t.buf[0]
+	switch {
+	case int(t.n) <= len(t.buf):
+	case t.owner != nil:
+		from = *t.owner
+	default:
+		from = t.heap
+	}
+	result := append([]T(nil), unsafe.Slice((*T)(unsafe.Pointer(from)), uintptr(t.n)/unsafe.Sizeof(*new(T)))...)
+	if runtime.KeepAlive(t.owner); t.heap != nil {
+		C.free(unsafe.Pointer(t.heap))
+	}
+	return result
+}
+
+func _treadle_text_sqlite_bind(t *C.struct_treadle_text) string {
+	if int(t.n) <= len(t.buf) {
+		return string(unsafe.Slice((*byte)(unsafe.Pointer(&t.buf)), t.n))
+	}
+	return unsafe.String(&_treadle_slice_sqlite_bind[byte](t)[0], t.n)
 }

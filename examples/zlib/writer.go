@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"unsafe"
 )
 
 //go:generate go -C ../.. run ./cmd/treadle bind examples/zlib/zlib.bind
@@ -31,8 +30,7 @@ type writer struct {
 
 func newWriter(to io.Writer, level int32) (*writer, error) {
 	s := new(Stream)
-	status, release := DeflateInit2(s, level, Z_DEFLATED, gzipWindow, memoryLevel,
-		Z_DEFAULT_STRATEGY, ZLIB_VERSION, int32(unsafe.Sizeof(*s)))
+	status, release := DeflateInit2(s, level, Z_DEFLATED, gzipWindow, memoryLevel, Z_DEFAULT_STRATEGY)
 	if status != Z_OK {
 		release()
 		return nil, fmt.Errorf("zlib at level %d: %s", level, ErrorText(status))

@@ -1,15 +1,16 @@
 // Package bind writes cgo shims and typed Go wrappers for C functions. It backs
 // "treadle bind"; docs/bind.md describes the input.
 //
-//	scan.go, parse*.go   the input's lines, and its prototypes
-//	header*.go           what the C compiler says of the headers
-//	select.go            names and patterns, matched against that
-//	read.go              which of the two a file needs
-//	emit*.go             the output
+//	scan.go, parse*.go           the input's lines
+//	prototype.go, type_line.go   the C in those lines, cut into questions for the compiler
+//	header*.go                   what the compiler says of those, and of the headers
+//	build.go, select.go          which functions and constants to bind
+//	shape*.go, doubt.go          the Go form of each parameter and result
+//	emit*.go                     the output
 //
-// However bind learnt of a declaration, it writes assertions that make the C
-// compiler compare it with the real header, in every build on every platform.
-// [Run] also tries them at once, to report a mismatch by its line.
+// Every type comes from the C compiler. The output holds assertions that make it
+// compare them with the headers again, in every build on every platform. [Run]
+// also tries those at once, to report a mismatch by its line.
 package bind
 
 import (
@@ -26,22 +27,18 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/mod/modfile"
 )
 
-// Format is the version of the input's syntax and of the Go API made from it.
-// It changes only if the same input would give callers a different API.
+// Format is the version of the input's syntax. It changes only if a line that was valid no longer is.
 const Format = 1
 
 // Limits on the input.
 const (
 	maxInput  = 1 << 20 // bytes
 	maxParams = 127     // parameters of a function, or fields of a struct
-	maxStars  = 8
 	maxArray  = 1 << 20
 	maxFaults = 50 // reported at once
 
@@ -62,9 +59,7 @@ type Options struct {
 	Input   string
 	Output  string // by default, Input with ".go" added; "-" is Stdout
 	Package string // by default, that of the Go files beside Output
-
-	Check     bool // write nothing, and fail if Output is out of date
-	NoCompile bool // do not run the C compiler; "go build" still compares prototypes with the headers
+	Check   bool   // write nothing, and fail if Output is out of date
 
 	Stdout, Stderr io.Writer
 }
@@ -76,37 +71,46 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	j := job{Options: o, output: o.Output, statements: scan(decode(src))}
-	if j.output == "" || j.output == "-" {
-		j.output = o.Input + ".go"
+	output := o.Output
+	if output == "" || output == "-" {
+		output = o.Input + ".go"
 	}
+	var old []byte
 	if o.Output != "-" {
-		if j.old, err = readOutput(j.output); err != nil {
+		if old, err = readOutput(output); err != nil {
 			return err
 		}
 	}
-	f, err := j.read(ctx)
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
-		return err
+	in, found := parse(filepath.Base(o.Input), scan(decode(src)))
+	if found != nil {
+		return found.in(o.Input)
 	}
-	pkg, err := packageName(o.Package, filepath.Dir(j.output))
+	c, err := findCompiler(ctx, in, o.Input, output)
 	if err != nil {
 		return err
 	}
-	f.home = cmp.Or(importPath(filepath.Dir(j.output)), pkg)
+	f, err := c.read(ctx, in)
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return err
+	}
+	pkg, err := packageName(o.Package, filepath.Dir(output))
+	if err != nil {
+		return err
+	}
+	f.home = cmp.Or(importPath(filepath.Dir(output)), pkg)
 	code, err := f.emitGo(pkg)
 	if err != nil {
 		return fmt.Errorf("%s: formatting the generated code: %w", o.Input, err)
 	}
 	// Git may have checked the file out with Windows line ends.
-	current := bytes.Equal(bytes.ReplaceAll(j.old, []byte("\r\n"), []byte("\n")), code)
+	current := bytes.Equal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), code)
 	if o.Check {
 		if !current {
-			return fmt.Errorf("%s is out of date; run treadle bind %s", j.output, o.Input)
+			return fmt.Errorf("%s is out of date; run treadle bind %s", output, o.Input)
 		}
 		return nil
 	}
-	for _, notes := range []faults{f.skipSummary(), f.warnings} {
+	for _, notes := range []faults{summary("skipped", f.skipped), summary("warning:", f.doubts), f.warnings} {
 		if notes != nil {
 			fmt.Fprintln(o.Stderr, notes.in(o.Input))
 		}
@@ -115,7 +119,7 @@ func Run(ctx context.Context, o Options) error {
 	case o.Output == "-":
 		_, err = o.Stdout.Write(code)
 	case !current:
-		err = replace(j.output, code)
+		err = replace(output, code)
 	}
 	return err
 }
@@ -214,28 +218,4 @@ func replace(path string, data []byte) error {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	return os.Rename(tmp.Name(), path)
-}
-
-// A SourceError lists what is wrong with the input, each fault as "file:line: cause".
-type SourceError []string
-
-func (e SourceError) Error() string { return strings.Join(e, "\n") }
-
-// faults holds the causes, by line, of a SourceError in the making.
-type faults []source
-
-func (f *faults) add(line int, format string, args ...any) {
-	*f = append(*f, source{line: line, text: fmt.Sprintf(format, args...)})
-}
-
-func (f faults) in(path string) SourceError {
-	slices.SortStableFunc(f, func(a, b source) int { return cmp.Compare(a.line, b.line) })
-	var e SourceError
-	for _, fault := range f[:min(len(f), maxFaults)] {
-		e = append(e, fmt.Sprintf("%s:%d: %s", path, fault.line, fault.text))
-	}
-	if len(f) > maxFaults {
-		e = append(e, fmt.Sprintf("%s: and %d more", path, len(f)-maxFaults))
-	}
-	return e
 }

@@ -39,10 +39,11 @@ func read(t *testing.T, path string) string {
 // project returns the options for a package, in a new directory, whose input is src.
 func project(t *testing.T, src string) Options {
 	t.Helper()
+	needCompiler(t)
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "doc.go"), "package lib\n")
 	write(t, filepath.Join(dir, "lib.bind"), src)
-	return Options{Input: filepath.Join(dir, "lib.bind"), NoCompile: true, Stderr: io.Discard}
+	return Options{Input: filepath.Join(dir, "lib.bind"), Stderr: io.Discard}
 }
 
 func wantError(t *testing.T, err error, want string) {
@@ -62,10 +63,13 @@ func needCompiler(t *testing.T) {
 	}
 }
 
-// The checked-in output is also the record of what format 1 means.
+// The checked-in output is also the record of what the input means.
 func TestEveryIsUpToDate(t *testing.T) {
-	for _, name := range []string{everyDir + "/every.bind", everyDir + "/libc.bind", "../../../../examples/sqlite/sqlite.bind"} {
-		if err := Run(t.Context(), Options{Input: name, Check: true}); err != nil {
+	if needCompiler(t); runtime.GOOS+"/"+runtime.GOARCH != "linux/amd64" {
+		t.Skip("the output was made from the headers of linux/amd64")
+	}
+	for _, name := range []string{"every.bind", "libc.bind"} {
+		if err := Run(t.Context(), Options{Input: everyDir + "/" + name, Check: true}); err != nil {
 			t.Error(err)
 		}
 	}
@@ -85,7 +89,7 @@ func TestOutputImportsOnlyPublicPackages(t *testing.T) {
 	ctxt := build.Default
 	ctxt.CgoEnabled = true
 	pkg, err := ctxt.ImportDir(everyDir, 0)
-	want := []string{"C", "context", "errors", ccallPath, "runtime", "strings", "sync", "syscall", "unsafe"}
+	want := []string{"C", "context", "errors", "github.com/treadle/treadle/ccall", "runtime", "strings", "sync", "syscall", "unsafe"}
 	if err != nil || !slices.Equal(pkg.Imports, want) {
 		t.Errorf("imports %q, %v; want %q", pkg.Imports, err, want)
 	}
@@ -171,7 +175,7 @@ func TestMemoryFollowsTheInput(t *testing.T) {
 	} {
 		cost := func(n int) uint64 {
 			src := strings.Repeat(piece, n)
-			return allocated(func() { parseAlone("x", src) })
+			return allocated(func() { parseText(src) })
 		}
 		if small, large := cost(1000), cost(10_000); large > 20*small {
 			t.Errorf("%s: ten times as many took %d bytes, against %d", name, large, small)

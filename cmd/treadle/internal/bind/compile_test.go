@@ -13,19 +13,13 @@ import (
 
 const mismatchHeader = `
 typedef unsigned short code; typedef float real; typedef _Bool flag; typedef int *ref;
-typedef void nothing; typedef unsigned char id[16];
-enum __attribute__((packed)) tiny { ONE };
 struct order { int a, b; }; struct field { int a; float b; }; struct gap { char a, b; int c; };
 struct __attribute__((aligned(16))) vector { float v[4]; };
-struct __attribute__((packed)) tight { char a; int b; };
-struct __attribute__((packed)) odd { int a; char b; }; struct odds { struct odd o[2]; double d; };
-int by_value(struct odd, char); int in_slice(struct odd *, int);
-char *text(void); int f(int); int g(char *); int v(const char *, ...); void h(nothing *); void k(id); void cb(void (*)(int));
+char *text(void); int f(int); int g(char *); int v(const char *, ...); int k(int *); char *text_of(double *); void cb(void (*)(int));
 `
 
 func TestMismatchesAreReportedByLine(t *testing.T) {
-	needCompiler(t)
-	cases := []struct{ line, want string }{
+	cases := []lineCase{
 		{`leaf int f(int x);`, ""},
 		{`leaf int f(unsigned x) as F1;`, "the header does not declare int f(unsigned int)"},
 		{`leaf long f(int x) as F2;`, "the header does not declare long f(int)"},
@@ -47,28 +41,48 @@ func TestMismatchesAreReportedByLine(t *testing.T) {
 		{`struct field { int a; int b; };`, "field b of struct field is not int"},
 		{`struct gap { char a; int c; };`, "more fields than are declared"},
 		{`struct vector { float v[4]; };`, "needs more alignment"},
+		{`leaf int f(int x = "text") as F7;`, "integer"},
+		{`error(result < 0, text_of(p)) k`, ""},
+		{`cgo int k(int *p);`, "incompatible pointer type"},
 	}
-	src := "#include \"lib.h\"\n"
-	for _, c := range cases {
-		src += c.line + "\n"
-	}
-	o := project(t, src)
-	write(t, filepath.Join(filepath.Dir(o.Input), "lib.h"), mismatchHeader)
-	o.NoCompile = false
-	wantFaults(t, o, cases)
+	wantFaults(t, mismatchHeader, cases)
 }
 
-// wantFaults checks the faults in an input that has one line before the cases.
-func wantFaults(t *testing.T, o Options, cases []struct{ line, want string }) {
+// A lineCase is a line of input, and part of what bind makes of it or says about it.
+type lineCase struct{ line, want string }
+
+// withHeader returns the options for an input that includes header on its first line, and then has lines.
+func withHeader(t *testing.T, header string, lines ...string) (Options, *strings.Builder) {
 	t.Helper()
-	err := Run(t.Context(), o)
-	got, _ := errors.AsType[SourceError](err)
+	o, said := project(t, "#include \"lib.h\"\n"+strings.Join(lines, "\n")), new(strings.Builder)
+	write(t, filepath.Join(filepath.Dir(o.Input), "lib.h"), header)
+	o.Stderr = said
+	return o, said
+}
+
+func linesOf(cases []lineCase) (lines []string) {
+	for _, c := range cases {
+		lines = append(lines, c.line)
+	}
+	return lines
+}
+
+// wantMessages checks the messages about an input that has one line before the cases.
+func wantMessages(t *testing.T, o Options, got []string, cases []lineCase) {
+	t.Helper()
 	for i, c := range cases {
-		at := slices.IndexFunc(got, func(s string) bool { return strings.HasPrefix(s, fmt.Sprintf("%s:%d: ", o.Input, i+2)) })
-		if (at < 0) != (c.want == "") || at >= 0 && !strings.Contains(got[at], c.want) {
-			t.Errorf("%s: want %q in:\n%v", c.line, c.want, err)
+		about := slices.DeleteFunc(slices.Clone(got), func(s string) bool { return !strings.HasPrefix(s, fmt.Sprintf("%s:%d: ", o.Input, i+2)) })
+		if text := strings.Join(about, "\n"); (text == "") != (c.want == "") || !strings.Contains(text, c.want) {
+			t.Errorf("%s: got %q, want %q", c.line, text, c.want)
 		}
 	}
+}
+
+func wantFaults(t *testing.T, header string, cases []lineCase) {
+	t.Helper()
+	o, _ := withHeader(t, header, linesOf(cases)...)
+	got, _ := errors.AsType[SourceError](Run(t.Context(), o))
+	wantMessages(t, o, got, cases)
 	if _, err := os.Stat(o.Input + ".go"); err == nil {
 		t.Error("the output was written")
 	}
@@ -90,34 +104,25 @@ func goCommand(t *testing.T, dir string, args ...string) (string, error) {
 }
 
 // Headers change, and differ by platform, long after bind has run.
-func TestMismatchesStopTheBuild(t *testing.T) {
-	needCompiler(t)
-	for src, want := range map[string]string{
-		"leaf int f(long x);":                                           "lib.bind: the header does not declare int f(long)",
-		"leaf void h(nothing *p);":                                      "nothing is void",
-		"leaf void k(id x);":                                            "id is an array",
-		"enum tiny;\nleaf int f(int);":                                  "not an enum of the size of an int",
-		"struct tight { char a; int b; };\nleaf int f(int);":            "as [5]byte value",
-		"leaf int by_value(struct odd o, char c);":                      "as [5]byte value",
-		"leaf int in_slice(struct odd o[n], int n);":                    "as [5]byte value",
-		"struct odds { struct odd o[2]; double d; };\nleaf int f(int);": "as [5]byte value",
+func TestChangedHeadersStopTheBuild(t *testing.T) {
+	const header = "enum e { A }; struct pair { int a; char b; }; int f(int), g(enum e), h(struct pair);"
+	o, _ := withHeader(t, header, "cgo f g h")
+	dir := filepath.Dir(o.Input)
+	mustRun(t, o)
+	for _, c := range []struct{ from, to, want string }{
+		{"f(int)", "f(long)", "lib.bind: the header does not declare int f(int)"},
+		{"enum e {", "enum __attribute__((packed)) e {", "not an enum of the size of int32_t"},
+		{"struct pair {", "struct __attribute__((packed)) pair {", "as [5]byte value"},
 	} {
-		o := project(t, "#include \"lib.h\"\n"+src)
-		dir := filepath.Dir(o.Input)
-		write(t, filepath.Join(dir, "lib.h"), mismatchHeader)
-		if err := Run(t.Context(), o); err != nil {
-			t.Fatal(err)
-		}
-		if out, err := goCommand(t, dir, "build"); err == nil || !strings.Contains(out, want) {
-			t.Errorf("%s: go build gave %v, want %q in:\n%s", src, err, want, out)
+		write(t, filepath.Join(dir, "lib.h"), strings.Replace(header, c.from, c.to, 1))
+		if out, err := goCommand(t, dir, "build"); err == nil || !strings.Contains(out, c.want) {
+			t.Errorf("%s: go build gave %v, want %q in:\n%s", c.to, err, c.want, out)
 		}
 	}
 }
 
 func TestCompileUsesThePackagesFlags(t *testing.T) {
-	needCompiler(t)
 	o := project(t, "#cgo CFLAGS: -DRESULT=int\n#include <deep.h>\nleaf int f(int);\n")
-	o.NoCompile = false
 	dir := filepath.Dir(o.Input)
 	if err := os.Mkdir(filepath.Join(dir, "include"), 0o777); err != nil {
 		t.Fatal(err)
@@ -130,22 +135,20 @@ func TestCompileUsesThePackagesFlags(t *testing.T) {
 	}
 }
 
-func TestOtherPlatformsAreLeftToTheBuild(t *testing.T) {
-	needCompiler(t)
-	o := project(t, "//go:build plan9\n#include <u.h>\nleaf int f(int);\n")
-	var note strings.Builder
-	o.NoCompile, o.Stderr = false, &note
-	if err := Run(t.Context(), o); err != nil || !strings.Contains(note.String(), "is not built for") {
-		t.Errorf("got %v and the note %q", err, &note)
+func TestFilesThatAreNotBuiltHere(t *testing.T) {
+	if code := mustRun(t, project(t, "//go:build sometag\n"+hypot)); !strings.Contains(code, "\n//go:build sometag\n") {
+		t.Errorf("got\n%s", code)
 	}
+	o := project(t, "//go:build plan9\n#include <u.h>\nleaf int f(int);\n")
+	wantError(t, Run(t.Context(), o), "is for another platform; bind it there, or set GOOS")
 }
 
 func TestHarmlessFlags(t *testing.T) {
-	libraries := libraryFlags(splitFlags(`-lz -L /a -Wl,-plugin,x.so -fuse-ld=x @more /b/c.a -framework Cocoa -l @x`))
+	libraries := harmless(splitFlags(`-lz -L /a -Wl,-plugin,x.so -fuse-ld=x @more /b/c.a -framework Cocoa -l @x`), libraryFlags)
 	if want := []string{"-lz", "-L", "/a", "/b/c.a", "-framework", "Cocoa"}; !slices.Equal(libraries, want) {
 		t.Errorf("got %q, want %q", libraries, want)
 	}
-	got := harmlessFlags(splitFlags(`-I/a\ b -fplugin=x.so @more -o out -D "N=1 2" -I @list -B/bin -std=c11 -include`))
+	got := harmless(splitFlags(`-I/a\ b -fplugin=x.so @more -o out -D "N=1 2" -I @list -B/bin -std=c11 -include`), headerFlags)
 	if want := []string{"-I/a b", "-D", "N=1 2", "-std=c11"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -16,11 +16,6 @@ import (
 	"strings"
 )
 
-// A noCompiler says why the headers cannot be read on this machine.
-type noCompiler string
-
-func (n noCompiler) Error() string { return string(n) }
-
 // goEnv holds the settings with which the go command compiles C.
 type goEnv struct {
 	CC        string
@@ -36,27 +31,29 @@ type compiler struct {
 	input      string
 	directives []source
 	command    []string // with its flags
+	scratch    string   // the path of a temporary file
 	env        goEnv
 	pkg        *build.Package
+	elsewhere  bool // the output is not built on this platform, or not with these tags
 	isClang    bool // known once the headers are listed
 }
 
-// findCompiler returns the compiler for f's package, as it will be with output in it.
-func findCompiler(ctx context.Context, f *file, input, output string) (*compiler, error) {
-	c := &compiler{input: input, directives: f.directives}
+// findCompiler returns the compiler for the package, as it will be with output in it.
+func findCompiler(ctx context.Context, in *input, input, output string) (*compiler, error) {
+	c := &compiler{input: input, directives: in.directives}
 	out, err := exec.CommandContext(ctx, "go", "env", "-json", "CC", "CGO_CPPFLAGS", "CGO_CFLAGS", "CGO_LDFLAGS", "PKG_CONFIG").Output()
 	if err != nil || json.Unmarshal(out, &c.env) != nil || strings.TrimSpace(c.env.CC) == "" {
-		return nil, noCompiler("go env does not name a C compiler")
+		return nil, errors.New("bind needs a C compiler to read the headers, and go env names none")
 	}
 	c.command = splitFlags(c.env.CC)
 	if _, err := exec.LookPath(c.command[0]); err != nil {
-		return nil, noCompiler("there is no " + c.command[0])
+		return nil, fmt.Errorf("bind needs a C compiler to read the headers, and there is no %s", c.command[0])
 	}
 	dir, err := filepath.Abs(filepath.Dir(output))
 	if err != nil {
 		return nil, err
 	}
-	if c.pkg, err = readPackage(dir, filepath.Base(output), []byte(f.preamble("p", f.directives))); err != nil {
+	if c.pkg, c.elsewhere, err = readPackage(dir, filepath.Base(output), in); err != nil {
 		return nil, err
 	}
 	more, err := pkgConfig(ctx, c.env, c.pkg, "--cflags")
@@ -64,7 +61,7 @@ func findCompiler(ctx context.Context, f *file, input, output string) (*compiler
 		return nil, err
 	}
 	c.command = slices.Concat(c.command, splitFlags(c.env.CPPFlags), splitFlags(c.env.CFlags), []string{"-I", dir, "-x", "c"},
-		harmlessFlags(slices.Concat(c.pkg.CgoCPPFLAGS, c.pkg.CgoCFLAGS, more)))
+		harmless(slices.Concat(c.pkg.CgoCPPFLAGS, c.pkg.CgoCFLAGS, more), headerFlags))
 	if build.Default.GOARCH == "386" {
 		c.command = append(c.command, "-m32")
 	}
@@ -85,7 +82,7 @@ func (e *compileError) Error() string { return fmt.Sprintf("%v\n%s", e.cause, e.
 
 // run compiles the directives and then lines, and returns the standard output.
 func (c *compiler) run(ctx context.Context, lines []source, args ...string) (string, error) {
-	lines = slices.Concat(c.directives, lines)
+	lines = slices.Concat(c.directives, ownIncludes, lines)
 	var text, out, messages bytes.Buffer
 	text.WriteString("#include <stddef.h>\n") // as cgo does
 	for i, line := range lines {
@@ -106,12 +103,7 @@ func (c *compiler) run(ctx context.Context, lines []source, args ...string) (str
 	return out.String(), nil
 }
 
-// mustRun is like run, but reports a refused line as a fault in the input.
-func (c *compiler) mustRun(ctx context.Context, lines []source, args ...string) (string, error) {
-	out, err := c.run(ctx, lines, args...)
-	return out, c.byLine(err)
-}
-
+// byLine reports a refused line as a fault in the input.
 func (c *compiler) byLine(err error) error {
 	e, ok := errors.AsType[*compileError](err)
 	if !ok || e.refused == nil {
@@ -128,11 +120,10 @@ func (c *compiler) byLine(err error) error {
 	return found.in(c.input)
 }
 
-// runWithoutRefused is like mustRun, but leaves out the items that the compiler refuses.
-func (c *compiler) runWithoutRefused(ctx context.Context, lines []source, args ...string) (string, error) {
+// runWithoutRefused is like run, but leaves out the items that the compiler refuses, and notes why.
+func (c *compiler) runWithoutRefused(ctx context.Context, lines []source, refused map[string]string, args ...string) (string, error) {
 	for {
 		out, err := c.run(ctx, lines, args...)
-		refused := make(map[string]string)
 		if !noteRefused(err, refused) {
 			return out, c.byLine(err)
 		}

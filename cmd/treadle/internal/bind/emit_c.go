@@ -22,84 +22,13 @@ func (w *cWriter) about(n *naming, name string) {
 	}
 }
 
-// cStringHelpers lend C a NUL-terminated copy of a Go string, on the stack if it is short.
-const cStringHelpers = `
-static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
-	if (n >= size && !(buf = malloc(n + 1))) abort();
-	if (n > 0) memcpy(buf, s, n);
-	buf[n] = 0;
-	return buf;
-}`
-
-// cTextHelpers copy a string result at once, on the thread that made the call:
-// the next call on that thread, or in that batch, may overwrite it.
-const cTextHelpers = `
-struct treadle_text {
-	size_t n;
-	char *heap;   // the copy, if it is too long for buf
-	char **owner; // if set, it holds the copy instead, and Go's collector frees it
-	char buf[104];
-};
-
-static inline void treadle_keep(struct treadle_text *t, const char *s) {
-	char *to = t->buf, **heap = t->owner ? t->owner : &t->heap;
-	t->n = s ? strlen(s) : 0;
-	if (t->n > sizeof t->buf && !(to = *heap = realloc(*heap, t->n))) abort();
-	if (t->n > 0) memcpy(to, s, t->n);
-}`
-
-// cDataHelper does the same for a result that has a length.
-const cDataHelper = `
-static inline void treadle_keep_data(struct treadle_text *t, const void *p, long long n, size_t size) {
-	char *to = t->buf, **heap = t->owner ? t->owner : &t->heap;
-	t->n = p && n > 0 ? (size_t)n * size : 0;
-	if (t->n > sizeof t->buf && !(to = *heap = realloc(*heap, t->n))) abort();
-	if (t->n > 0) memcpy(to, p, t->n);
-}`
-
-// cCopyHelper makes the copy of an argument that C keeps, and later frees.
-const cCopyHelper = `
-static inline void *treadle_copy(const void *p, size_t n) {
-	char *copy = malloc(n + 1);
-	if (!copy) abort();
-	if (n > 0) memcpy(copy, p, n);
-	copy[n] = 0;
-	return copy;
-}`
-
-// stackString is the size of the buffer in which a shim terminates a string.
-const stackString = 256
-
-// emitC returns the lines that follow the input's directives.
+// emitC returns the lines that follow the input's directives and ownIncludes.
 func (f *file) emitC() []source {
 	w := cWriter{file: f}
-	// These come second so that the user's feature macros apply to them.
-	w.printf("")
-	for _, header := range strings.Fields("errno.h stddef.h stdint.h stdlib.h string.h sys/types.h") {
-		w.printf("#include <%s>", header)
-	}
-	if f.fromHeaders {
-		w.printf(`#pragma GCC diagnostic ignored "-Wdeprecated-declarations"`)
-	}
-	if slices.ContainsFunc(f.funcs, (*function).namesHelpers) {
-		for _, mistake := range []string{"implicit-function-declaration", "int-conversion"} {
-			w.printf(`#pragma GCC diagnostic error "-W%s"`, mistake)
-		}
-	}
-	if slices.ContainsFunc(f.funcs, (*function).terminatesInC) {
-		w.printf("%s", cStringHelpers)
-	}
-	if slices.ContainsFunc(f.funcs, (*function).copiesResults) {
-		w.printf("%s", cTextHelpers)
-	}
-	if slices.ContainsFunc(f.funcs, func(fn *function) bool { return fn.length != "" }) {
-		w.printf("%s", cDataHelper)
-	}
-	if f.has((*param).isGivenCopy) {
-		w.printf("%s", cCopyHelper)
-	}
-	if len(f.typedefs) > 0 {
-		w.printf("")
+	// The input's own C, and the functions that it names, may be macros. Only their use can check them.
+	w.printf("\n#pragma GCC diagnostic push")
+	for _, mistake := range []string{"implicit-function-declaration", "int-conversion", "incompatible-pointer-types"} {
+		w.printf(`#pragma GCC diagnostic error "-W%s"`, mistake)
 	}
 	for _, t := range f.typedefs {
 		w.checkTypedef(t)
@@ -111,7 +40,7 @@ func (f *file) emitC() []source {
 		w.about(&fn.naming, fn.cName)
 		w.checkFunction(fn)
 		w.trampolines(fn)
-		w.argsStruct(fn)
+		w.argsStruct(fn.argsTag(), append(fn.inputSlots(), fn.outputSlots()...))
 		w.shim(fn)
 		w.entries(fn)
 	}
@@ -125,19 +54,14 @@ func (f *file) emitC() []source {
 		}
 	}
 	w.about(&naming{}, "")
+	w.printf("#pragma GCC diagnostic pop")
 	for _, fn := range f.funcs {
-		if fn.symbol != "" && (fn.fixed >= 0 || fn.result.stopsCgo() || fn.has((*param).stopsCgo)) {
+		if fn.symbol != "" && (fn.fixed >= 0 || slices.ContainsFunc(fn.all(), (*param).stopsCgo)) {
 			// cgo refuses such a function's type, and is shown another. It still takes the symbol from the name.
 			w.printf("#undef %s\n#define %[1]s abort", fn.symbol)
 		}
 	}
-	return w.lines
-}
-
-// namesHelpers reports whether f's shim calls other functions that the input
-// names. They may be macros, so only the call itself can check them.
-func (f *function) namesHelpers() bool {
-	return f.free != "" || f.length != "" || f.has(func(p *param) bool { return p.free != "" || p.isCallback() && p.callback.accessor != "" })
+	return append(w.helperLines(), w.lines...)
 }
 
 func (w *cWriter) printf(format string, args ...any) {
@@ -160,7 +84,7 @@ func (w *cWriter) checkTypedef(t *typedef) {
 	integer := fmt.Sprintf("sizeof(%s) == sizeof(%s) && (%[1]s)2.5 == 2", t.name, t.typ.c)
 	switch {
 	case t.isEnum:
-		w.assert(integer, "%s is not an enum of the size of an int in the header", t.name)
+		w.assert(integer, "%s is not an enum of the size of %s in the header", t.name, t.typ.c)
 	case t.typ.kind == kindInteger:
 		w.assert(fmt.Sprintf("%s && ((%s)-1 > 0) == ((%s)-1 > 0)", integer, t.name, t.typ.c), "%s is not %s in the header", t.name, t.typ.c)
 	default:
@@ -169,13 +93,8 @@ func (w *cWriter) checkTypedef(t *typedef) {
 }
 
 func (w *cWriter) checkNamed(t *named) {
-	w.about(&naming{line: t.line, chosen: t.described}, t.c)
+	w.about(&naming{line: t.line, chosen: !t.listed}, t.c)
 	if t.fields == nil {
-		if !t.isTagged() && t.record == nil {
-			// cgo would give pointers to it the wrong Go type.
-			w.printf("")
-			w.assert("!"+sameType(t.c, "void"), "%s is void; declare it with: typedef void %[1]s;", t.c)
-		}
 		return
 	}
 	w.printf("")
@@ -227,7 +146,7 @@ func (w *cWriter) checkFunction(f *function) {
 }
 
 func (w *cWriter) checkParams(f *function) {
-	for _, p := range append([]*param{&f.result}, f.params...) {
+	for _, p := range f.all() {
 		if p.length > 0 && p.form == asOut {
 			w.checkShared(p.carried())
 		}
@@ -235,8 +154,6 @@ func (w *cWriter) checkParams(f *function) {
 		case t.kind == kindPointer:
 			w.checkShared(t)
 		case t.isOpaque():
-			// C would take the address of our copy of an array, and its writes would be lost.
-			w.assert(fmt.Sprintf("_Generic(*(%s *)0, %[1]s: 1, default: 0)", t.named.c), "%s is an array; declare a pointer to its elements", t.named.c)
 			w.checkAlignment(t.named)
 		}
 	}

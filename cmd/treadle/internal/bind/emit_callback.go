@@ -10,6 +10,10 @@ import (
 // The Go functions of one call go into a struct, and a handle to that is the
 // void * that C gives back. For each, C gets a trampoline of the header's type,
 // which packs its arguments into a struct for a function that Go exports.
+//
+// If the call has no void * to spare, the struct is filed under the address of
+// the callbacks' owner. Each wrapper has a map of its own for that, so any number
+// of setters can share the one void * that a library keeps for an object.
 
 func (f *function) trampoline(p *param) string { return "treadle_callback_" + f.goName + "_" + p.slot }
 
@@ -36,25 +40,27 @@ func (w *cWriter) trampolines(f *function) {
 		}
 		c, name := p.callback, f.trampoline(p)
 		w.checkParams(c.function)
-		var fields, params, stores []string
-		data := c.accessor + "(_p0)"
+		slots, data := []slot{{name: "data", typ: "uintptr_t"}}, p.accessor+"(_p0)"
+		if c.carrier != nil {
+			data = "_" + c.carrier.slot
+		}
+		var params []string
 		for _, q := range c.params {
-			params = append(params, declare(q.typ.c, "_"+q.slot))
-			if q.form == asData {
-				data = "_" + q.slot
-				continue
-			}
-			fields, stores = append(fields, declare(q.slotType(true).c, q.slot)), append(stores, store(q, "_"+q.slot))
+			params, slots = append(params, declare(q.typ.c, "_"+q.slot)), append(slots, q.resultSlots()...)
 		}
 		r := c.result.typ
-		if r.kind != kindVoid {
-			fields = append(fields, declare(c.result.slotType(true).c, "r"))
+		if !r.isVoid {
+			slots = append(slots, c.result.resultSlots()...)
 		}
-		w.printf("struct %s { %s; };", name, strings.Join(append(fields, "uintptr_t data"), "; "))
+		w.argsStruct(name, slots)
 		w.printf("static %s(%s) {", declare(r.c, name), cmp.Or(strings.Join(params, ", "), "void"))
 		w.printf("\tstruct %s _s = {.data = (uintptr_t)%s}, *_a = &_s;", name, data)
-		for _, text := range stores {
-			w.printf("\t%s", text)
+		for _, q := range c.params {
+			if q.form == asString || q.form == asSlice {
+				w.store(q, "_"+c.param(q.bound).slot)
+			} else if q.isInput() {
+				w.store(q, "")
+			}
 		}
 		w.printf("\t%s(_a);", w.export(f, p))
 		if r.isAddress() {
@@ -71,21 +77,24 @@ func (w *goWriter) callbackType(c *callback) string {
 	if c.result.typ.kind == kindVoid {
 		return fmt.Sprintf("func(%s)", w.inputs(c.function))
 	}
-	return fmt.Sprintf("func(%s) %s", w.inputs(c.function), w.goType(c.result.typ))
+	return fmt.Sprintf("func(%s) %s", w.inputs(c.function), goType(c.result.typ))
 }
 
 // exports writes the Go side of f's callbacks.
 func (w *goWriter) exports(f *function) {
 	for _, data := range f.params {
-		if data.form != asData {
+		if !data.carriesCallbacks() {
 			continue
 		}
-		w.use(handlePath, "unsafe")
 		w.printf("\ntype %s struct {\n", f.funcsType(data))
 		for _, p := range data.serves {
 			w.printf("%s %s\n", p.slot, w.callbackType(p.callback))
 		}
-		w.printf("}\n\nvar %s handle.Table[%s]\n", f.table(data), f.funcsType(data))
+		if data.isOwner() {
+			w.printf("}\n\nvar %s sync.Map\n", f.table(data))
+		} else {
+			w.printf("}\n\nvar %s handle.Table[%s]\n", f.table(data), f.funcsType(data))
+		}
 		for _, p := range data.serves {
 			w.exportCallback(f, p)
 		}
@@ -98,56 +107,55 @@ func (w *goWriter) exports(f *function) {
 func (w *goWriter) exportCallback(f *function, p *param) {
 	c := p.callback
 	w.printf("\n//export %s\nfunc %[1]s(call unsafe.Pointer) {\nargs := (*C.struct_%s)(call)\n", w.export(f, p), f.trampoline(p))
-	w.printf("funcs, ok := %s.Get(handle.FromPointer(%s))\n", f.table(c.data), w.reinterpret("unsafe.Pointer", "data"))
-	why := "after the call had returned; if C keeps it, write kept before it"
+	data, why := w.reinterpret("unsafe.Pointer", "data"), "after the call had returned; if C keeps it, write kept before it"
 	if p.kept {
 		why = "after it was released"
+	}
+	if c.data.isOwner() {
+		why += ", or with other data than " + c.data.goName
+		w.printf("found, _ := %s.Load(%s)\nfuncs, ok := found.(*%s)\n", f.table(c.data), data, f.funcsType(c.data))
+	} else {
+		w.printf("funcs, ok := %s.Get(handle.FromPointer(%s))\n", f.table(c.data), data)
 	}
 	w.printf("if !ok {\npanic(%q)\n}\n", fmt.Sprintf("%s: C called %s %s", f.cName, p.goName, why))
 	var list []string
 	for _, q := range c.params {
-		switch q.form {
-		case asLength, asData:
-		case asCString:
-			list = append(list, fmt.Sprintf("C.GoString(%s)", w.reinterpret("*C.char", q.slot)))
-		case asString:
-			list = append(list, fmt.Sprintf("string(unsafe.Slice(%s, %s))", w.reinterpret("*byte", q.slot), lengthInCallback(c, q)))
-		case asSlice:
-			list = append(list, fmt.Sprintf("unsafe.Slice(%s, %s)", w.reinterpret("*"+w.goType(q.typ.elem), q.slot), lengthInCallback(c, q)))
-		case asArray:
-			list = append(list, w.reinterpret(w.paramType(q), q.slot))
-		default:
-			list = append(list, w.value(q.typ, q.slot))
+		if q.form == asSlice || q.form == asSpan { // These stay in C's memory.
+			list = append(list, w.view(q))
+		} else if q.isInput() {
+			list = append(list, w.toGo(q))
 		}
 	}
 	call := fmt.Sprintf("funcs.%s(%s)", p.slot, strings.Join(list, ", "))
 	switch r := c.result.typ; {
 	case r.kind == kindVoid:
 		w.printf("%s\n", call)
-	case r.isAddress() || r.needsCast():
-		w.printf("%s = %s\n", w.reinterpret(w.goType(r), "r"), call)
+	case r.isAddress() || r.kind == kindNamed:
+		w.printf("%s = %s\n", w.reinterpret(goType(r), "r"), call)
 	default:
 		w.printf("args.r = %s(%s)\n", c.result.slotType(true).cgo, call)
 	}
 	w.printf("}\n")
 }
 
-// lengthInCallback gives NULL, or a negative length, no elements.
-func lengthInCallback(c *callback, p *param) string {
-	return fmt.Sprintf("int(min(args.%s, 1))*max(0, int(args.%s))", p.slot, c.lengthOf(p).slot)
-}
-
-// prepare declares args, and gives callbacks and kept arguments their lifetimes.
+// startLifetimes gives callbacks and kept arguments their lifetimes.
 // It returns the statements that end those if the call is never made.
-func (w *goWriter) prepare(f *function) (undo string) {
+func (w *goWriter) startLifetimes(f *function) (undo string) {
 	var release string
 	for _, data := range f.params {
-		if data.form != asData {
+		if !data.carriesCallbacks() {
 			continue
 		}
 		var names, tests []string
 		for _, p := range data.serves {
 			names, tests = append(names, p.goName), append(tests, p.goName+" != nil")
+		}
+		if data.isOwner() {
+			// A later call replaces the entry, and may be for a new object at this address. Its entry is not ours to delete.
+			entry := fmt.Sprintf("(unsafe.Pointer(%s), _%s_funcs)\n", data.goName, data.slot)
+			w.printf("_%s_funcs := &%s{%s}\n%s.Store%s", data.slot, f.funcsType(data), strings.Join(names, ", "), f.table(data), entry)
+			release += f.table(data) + ".CompareAndDelete" + entry
+			continue
 		}
 		w.printf("var %s handle.Handle\nif %s {\n%[1]s = %[3]s.New(&%s{%s})\n}\n",
 			data.goName, strings.Join(tests, " || "), f.table(data), f.funcsType(data), strings.Join(names, ", "))
@@ -160,15 +168,8 @@ func (w *goWriter) prepare(f *function) (undo string) {
 			w.printf("defer %s", end)
 		}
 	}
-	w.printf("args := %s\n", w.argsLiteral(f))
 	if f.has((*param).isPinned) {
-		w.use(handlePath, "runtime", "unsafe")
 		w.printf("pins := new(runtime.Pinner)\npinned := %s.New(pins)\n", w.helper("pinned"))
-		for _, p := range f.params {
-			if p.isPinned() {
-				w.printf("pins.Pin(unsafe.Pointer(args.%s))\n", p.slot)
-			}
-		}
 		release += fmt.Sprintf("if pins, ok := %s.Delete(pinned); ok {\npins.Unpin()\n}\n", w.helper("pinned"))
 	}
 	if release != "" {

@@ -3,85 +3,32 @@ package bind
 import (
 	"cmp"
 	"fmt"
-	"go/format"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/tools/imports"
 )
 
-const (
-	ccallPath  = "github.com/treadle/treadle/ccall"
-	handlePath = "github.com/treadle/treadle/handle"
-)
+// allImports is all that the output may use, since users keep it for good.
+const allImports = `
+import ("context"; "errors"; "runtime"; "strings"; "sync"; "syscall"; "unsafe"
 
-// fromHeadersNote marks an output that depends on more than its input.
-const fromHeadersNote = "// Its declarations were read from the C headers."
+"github.com/treadle/treadle/ccall"; "github.com/treadle/treadle/handle")
+`
 
-// A goWriter collects the Go side of the bindings. Users keep what it writes
-// for good, so that may use only the standard library, ccall and handle.
+// A goWriter collects the Go side of the bindings.
 type goWriter struct {
 	*file
 	body    strings.Builder
-	imports map[string]bool
+	from    string            // what goes before the name of a slot to read it
+	helpers map[string]string // the code of those in use, by name
 }
-
-// goTextHelper is the Go half of cTextHelpers.
-const goTextHelper = `
-func %s(t *C.struct_treadle_text) string {
-	from := &t.buf[0]
-	switch {
-	case int(t.n) <= len(t.buf):
-	case t.owner != nil:
-		from = *t.owner
-		defer runtime.KeepAlive(t.owner)
-	default:
-		from = t.heap
-		defer C.free(unsafe.Pointer(t.heap))
-	}
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(from)), t.n))
-}
-`
-
-// goSliceHelper is the same for a result that is a slice.
-const goSliceHelper = `
-func %s[T any](t *C.struct_treadle_text) []T {
-	if t.n == 0 {
-		return nil
-	}
-	from := &t.buf[0]
-	switch {
-	case int(t.n) <= len(t.buf):
-	case t.owner != nil:
-		from = *t.owner
-		defer runtime.KeepAlive(t.owner)
-	default:
-		from = t.heap
-		defer C.free(unsafe.Pointer(t.heap))
-	}
-	elements := unsafe.Slice((*T)(unsafe.Pointer(from)), uintptr(t.n)/unsafe.Sizeof(*new(T)))
-	return append([]T(nil), elements...)
-}
-`
-
-// goOffloadHelper spares each offloaded call an allocation: a worker needs its argument on the heap.
-const goOffloadHelper = `
-func %s[A any](ctx context.Context, workers *ccall.Workers, f ccall.Func, spare *sync.Pool, args *A) error {
-	heap, ok := spare.Get().(*A)
-	if !ok {
-		heap = new(A)
-	}
-	*heap = *args
-	err := ccall.Offload(ctx, workers, f, heap)
-	*args, *heap = *heap, *new(A)
-	spare.Put(heap)
-	return err
-}
-`
 
 func (f *file) emitGo(pkg string) ([]byte, error) {
-	w := goWriter{file: f, imports: make(map[string]bool)}
+	w := goWriter{file: f, from: "args.", helpers: make(map[string]string)}
 	for _, t := range f.types {
 		w.namedType(t)
 	}
@@ -89,27 +36,15 @@ func (f *file) emitGo(pkg string) ([]byte, error) {
 		if !a.extern {
 			w.printf("\n// %s is C's %s.\n", a.goName, a.cName)
 			w.userDoc(a.doc)
-			w.printf("type %s = %s\n", a.goName, w.goType(a.typ))
+			w.printf("type %s = %s\n", a.goName, goType(a.typ))
 		}
 	}
-	w.checkSizes()
 	w.declareConstants()
 	for _, fn := range f.funcs {
 		w.wrappers(fn)
 	}
-	if slices.ContainsFunc(f.funcs, (*function).copiesResults) {
-		w.use("runtime", "unsafe")
-		w.printf(goTextHelper, w.helper("text"))
-	}
-	if slices.ContainsFunc(f.funcs, func(fn *function) bool { return fn.result.form == asSlice }) {
-		w.printf(goSliceHelper, w.helper("slice"))
-	}
-	if slices.ContainsFunc(f.funcs, func(fn *function) bool { return fn.offload }) {
-		w.printf(goOffloadHelper, w.helper("offload"))
-	}
-	if f.has((*param).isPinned) {
-		w.printf("\n// A Pinner must stay reachable, even if its caller never means to release it.\n")
-		w.printf("var %s handle.Table[runtime.Pinner]\n", w.helper("pinned"))
+	for _, name := range slices.Sorted(maps.Keys(w.helpers)) {
+		w.printf("%s\n", w.helpers[name])
 	}
 	if f.skipped != nil {
 		w.printf("\n// The patterns also matched these:\n//\n")
@@ -118,36 +53,20 @@ func (f *file) emitGo(pkg string) ([]byte, error) {
 		}
 	}
 
-	var out strings.Builder
-	lines := slices.Concat(f.directives, f.emitC())
+	lines := slices.Concat(f.directives, ownIncludes, f.emitC())
 	if f.has((*param).isCallback) {
 		// cgo compiles the preambles of all files that export functions again, as one
 		// text in which this macro is defined. Definitions would clash there.
 		lines = slices.Concat([]source{{text: "#ifndef GO_CGO_EXPORT_PROLOGUE_H"}}, lines, []source{{text: "#endif"}})
 	}
-	out.WriteString(f.preamble(pkg, lines))
-	if len(w.imports) > 0 {
-		var standard, own strings.Builder
-		for _, path := range slices.Sorted(maps.Keys(w.imports)) {
-			if strings.Contains(path, ".") {
-				fmt.Fprintf(&own, "%q\n", path)
-			} else {
-				fmt.Fprintf(&standard, "%q\n", path)
-			}
-		}
-		fmt.Fprintf(&out, "\nimport (\n%s\n%s)\n", &standard, &own)
-	}
-	out.WriteString(w.body.String())
-	return format.Source([]byte(out.String()))
+	// This removes the imports that are not used.
+	return imports.Process("", []byte(f.preamble(pkg, lines)+allImports+w.body.String()), nil)
 }
 
 // preamble returns the start of the output, up to the import of "C".
-func (f *file) preamble(pkg string, lines []source) string {
+func (f *input) preamble(pkg string, lines []source) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s (format %d) from %s. DO NOT EDIT.\n", headerStart, Format, plain(f.name, ".-"))
-	if f.fromHeaders {
-		fmt.Fprintln(&out, fromHeadersNote)
-	}
 	if f.constraint != "" {
 		fmt.Fprintf(&out, "\n%s%s\n", buildPrefix, f.constraint)
 	}
@@ -161,44 +80,28 @@ func (f *file) preamble(pkg string, lines []source) string {
 
 // declareConstants writes a group for each line of the input.
 func (w *goWriter) declareConstants() {
-	constants := slices.Clone(w.constants)
-	slices.SortStableFunc(constants, func(a, b *constant) int { return a.line - b.line })
-	for len(constants) > 0 {
-		n := slices.IndexFunc(constants, func(c *constant) bool { return c.line != constants[0].line })
-		if n < 0 {
-			n = len(constants)
-		}
-		var consts, vars strings.Builder
-		for _, c := range constants[:n] {
+	groups := make(map[int][]*constant)
+	for _, c := range w.constants {
+		groups[c.line] = append(groups[c.line], c)
+	}
+	for _, line := range slices.Sorted(maps.Keys(groups)) {
+		lists := make(map[string][]string)
+		for _, c := range groups[line] {
 			if c.pointer != nil {
-				fmt.Fprintf(&vars, "%s = (%s)(C.treadle_value_%[1]s())\n", c.goName, w.goType(c.pointer))
+				lists["var"] = append(lists["var"], fmt.Sprintf("%s = (%s)(C.treadle_value_%[1]s())", c.goName, goType(c.pointer)))
 			} else {
-				fmt.Fprintf(&consts, "%s = %s\n", c.goName, cmp.Or(c.real, "C."+c.cName))
+				lists["const"] = append(lists["const"], c.goName+" = "+cmp.Or(c.real, "C."+c.cName))
 			}
 		}
-		for _, group := range [][2]string{{"const", consts.String()}, {"var", vars.String()}} {
-			if group[1] != "" {
-				w.printf("\n// These are constants in C.\n")
-				w.userDoc(constants[0].doc)
-				w.printf("%s (\n%s)\n", group[0], group[1])
-			}
+		for _, keyword := range slices.Sorted(maps.Keys(lists)) {
+			w.printf("\n// These are constants in C.\n")
+			w.userDoc(groups[line][0].doc)
+			w.printf("%s (\n%s\n)\n", keyword, strings.Join(lists[keyword], "\n"))
 		}
-		constants = constants[n:]
 	}
 }
 
 func (w *goWriter) printf(format string, args ...any) { fmt.Fprintf(&w.body, format, args...) }
-
-func (w *goWriter) use(paths ...string) {
-	for _, path := range paths {
-		w.imports[path] = true
-	}
-}
-
-// helper names this file's copy of a helper; the package may have other such files.
-func (w *goWriter) helper(name string) string {
-	return "_treadle_" + name + "_" + plain(w.name, "")
-}
 
 // userDoc writes the user's comment as a further paragraph of a doc comment.
 func (w *goWriter) userDoc(lines []string) {
@@ -206,9 +109,8 @@ func (w *goWriter) userDoc(lines []string) {
 		w.printf("//\n")
 	}
 	for _, line := range lines {
-		line = strings.Map(printable, line)
 		// Indentation is dropped because gofmt would take it for lists and code, and rearrange them.
-		line = strings.TrimSpace(line)
+		line = strings.TrimSpace(strings.Map(printable, line))
 		// gofmt and vet read these as directives even after a space.
 		if strings.HasPrefix(line, "+build") || strings.HasPrefix(line, "go:") {
 			line = strconv.Quote(line)
@@ -231,24 +133,15 @@ func (w *goWriter) namedType(t *named) {
 	if !t.extern {
 		w.printf("\n// %s is C's %s.\n", t.goName, t.c)
 		w.userDoc(t.doc)
-		if t.fields == nil {
-			w.printf("type %s %s\n", t.goName, t.cgo())
-			return
-		}
-		w.printf("type %s struct {\n", t.goName)
-		for _, f := range t.fields {
-			if f.length > 0 {
-				w.printf("%s [%d]%s\n", f.goName, f.length, w.goType(f.typ))
-			} else {
-				w.printf("%s %s\n", f.goName, w.goType(f.typ))
-			}
-		}
-		w.printf("}\n")
+		w.printf("type %s %s\n", t.goName, definition(t))
 	}
 	if t.fields == nil {
+		if t.copied { // Go rounds up the size of a packed struct, which would move whatever follows it.
+			w.printf("\n// An error here means that Go gives %s another size than C does. Use it only through a pointer.\n", t.c)
+			w.printf("var _ [C.sizeof_%s]byte = [unsafe.Sizeof(*new(%s))]byte{}\n", strings.TrimPrefix(t.cgo(), "C."), t.cgo())
+		}
 		return
 	}
-	w.use("unsafe")
 	w.printf("\n// An error here means that Go cannot lay out %s as C does on this platform.\nvar (\n", t.c)
 	w.printf("_ [C.treadle_size_%s]byte = [unsafe.Sizeof(%[1]s{})]byte{}\n", t.goName)
 	for i, f := range t.fields {
@@ -257,42 +150,27 @@ func (w *goWriter) namedType(t *named) {
 	w.printf(")\n")
 }
 
-// checkSizes covers the opaque types that lie beside other data. Go rounds up the
-// size of a packed struct, which would move whatever follows it.
-func (w *goWriter) checkSizes() {
-	inline := make(map[*named]bool)
-	for _, t := range w.types {
-		for _, f := range t.fields {
-			inline[f.typ.named] = true
-		}
+func definition(t *named) string {
+	if t.fields == nil {
+		return cmp.Or(t.handle, t.cgo())
 	}
-	for _, fn := range w.funcs {
-		for _, p := range append([]*param{&fn.result}, fn.params...) {
-			t := p.carried()
-			if p.form == asSlice || p.form == asArray {
-				t = t.elem
-			}
-			inline[t.named] = true
-		}
+	var fields strings.Builder
+	for _, f := range t.fields {
+		fmt.Fprintf(&fields, "%s %s%s\n", f.goName, brackets(f.length), goType(f.typ))
 	}
-	for _, t := range w.types {
-		if inline[t] && t.fields == nil {
-			w.use("unsafe")
-			w.printf("\n// An error here means that Go gives %s another size than C does. Use it only through a pointer.\n", t.c)
-			w.printf("var _ [C.sizeof_%s]byte = [unsafe.Sizeof(*new(%s))]byte{}\n", strings.TrimPrefix(t.cgo(), "C."), t.cgo())
-		}
-	}
+	return fmt.Sprintf("struct {\n%s}", &fields)
 }
 
-func (w *goWriter) goType(t *ctype) string {
+func goType(t *ctype) string {
 	switch {
-	case t.kind == kindNamed:
+	case t.kind == kindNamed, t.kind == kindPointer && t.named != nil:
 		return t.named.goName
+	case t.isVoidPointer() && t.elem.named != nil:
+		return "*" + t.elem.named.goName
 	case t.kind == kindFuncPointer, t.isVoidPointer():
-		w.use("unsafe")
 		return "unsafe.Pointer"
 	case t.kind == kindPointer:
-		return "*" + w.goType(t.elem)
+		return "*" + goType(t.elem)
 	case t.kind == kindVoid: // an element of void buf[n]
 		return "byte"
 	}
@@ -301,18 +179,21 @@ func (w *goWriter) goType(t *ctype) string {
 
 // paramType returns the Go type of a parameter or result.
 func (w *goWriter) paramType(p *param) string {
-	switch p.form {
-	case asCString, asString:
-		return "string"
-	case asSlice:
-		return "[]" + w.goType(p.typ.elem)
-	case asArray:
-		return fmt.Sprintf("*[%d]%s", p.length, w.goType(p.typ.elem))
-	case asCallback:
+	star := ""
+	if p.isOptional() {
+		star = "*"
+	}
+	switch {
+	case p.form == asCString, p.form == asString, p.copied:
+		return star + "string"
+	case p.form == asSlice, p.span != nil:
+		return star + "[]" + goType(p.carried().elem)
+	case p.form == asStrings:
+		return "[]string"
+	case p.form == asArray:
+		return fmt.Sprintf("*[%d]%s", p.length, goType(p.typ.elem))
+	case p.isCallback():
 		return w.callbackType(p.callback)
 	}
-	if p.copied {
-		return "string"
-	}
-	return brackets(p.length) + w.goType(p.carried())
+	return brackets(p.length) + goType(p.carried())
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,14 +10,10 @@ import (
 func (w *goWriter) wrappers(f *function) {
 	w.exports(f)
 	if f.usesCcall() {
-		w.use(ccallPath)
 		w.printf("\nvar %s = ccall.Func(C.treadle_func_%s())\n", f.shimVar(), f.goName)
 	}
-	if f.cgo {
-		w.direct(f, "through cgo", f.cgoCall())
-	}
-	if f.leaf {
-		w.direct(f, "through [ccall.Leaf]", fmt.Sprintf("ccall.Leaf(%s, &args)", f.shimVar()))
+	if f.cgo || f.leaf {
+		w.direct(f)
 	}
 	if f.batch {
 		w.batch(f)
@@ -27,53 +24,74 @@ func (w *goWriter) wrappers(f *function) {
 }
 
 // direct writes the wrapper that makes the call on the caller's own thread.
-func (w *goWriter) direct(f *function, how, call string) {
-	w.funcDoc(f, "%s calls this C function "+how+":", f.goName)
-	w.printf("func %s(%s) %s {\n", f.goName, w.inputs(f), w.outputs(f, f.errno))
-	w.checkInputs(f, f.errno)
-	if f.leaf || len(f.slots()) > 0 {
-		w.prepare(f)
+func (w *goWriter) direct(f *function) {
+	how := "[ccall.Leaf]"
+	if f.cgo {
+		how = "cgo"
 	}
-	w.printf("%s\n", call)
-	w.returnResults(f, f.errno)
+	w.funcDoc(f, "%s calls this C function through "+how+":", f.goName)
+	w.printf("func %s(%s) %s {\n", f.goName, w.inputs(f), w.outputs(f, f.returnsError()))
+	w.checkInputs(f, f.returnsError())
+	if w.startLifetimes(f); f.cgo {
+		w.callCgo(f)
+	} else {
+		w.prepare(f, "args")
+		w.printf("ccall.Leaf(%s, &args)\n", f.shimVar())
+	}
+	w.returnResults(f, f.returnsError())
 	w.printf("}\n")
+	w.from = "args."
 }
 
-// cgoCall returns the statement that passes the inputs in args, and fills in its outputs.
-func (f *function) cgoCall() string {
-	inputs, outputs := f.splitSlots()
-	var list []string
-	for _, s := range inputs {
-		list = append(list, "args."+s.name)
+// callCgo writes the call much as one would by hand, so that a simple wrapper is inlined.
+func (w *goWriter) callCgo(f *function) {
+	held := f.returnsIntoArguments() || f.has((*param).isPinned)
+	if held {
+		w.prepare(f, "_in")
 	}
-	call := fmt.Sprintf("C.treadle_cgo_%s(%s)", f.goName, strings.Join(list, ", "))
-	if only := soleOutput(outputs); only != nil {
-		return "args." + only.name + " = " + call
+	var values []string
+	for _, s := range f.inputSlots() {
+		if held {
+			s.value = "_in." + s.name
+		}
+		values = append(values, s.value)
+	}
+	if f.result.inPlace { // Another goroutine's call could overwrite a result that belongs to the thread.
+		w.printf("runtime.LockOSThread()\ndefer runtime.UnlockOSThread()\n")
+	}
+	if outputs := f.outputSlots(); f.hasSoleOutput() {
+		w.from = "_out_"
+		w.printf("%s%s := ", w.from, outputs[0].name)
 	} else if len(outputs) > 0 {
-		return "args = " + call
+		w.printf("args := ")
 	}
-	return call
+	w.printf("C.treadle_cgo_%s(%s)\n", f.goName, strings.Join(values, ", "))
+}
+
+// returnsIntoArguments reports whether f's arguments must outlive the reading of
+// its results. An address comes back as an integer, and may lie in one of them.
+func (f *function) returnsIntoArguments() bool {
+	return !f.hasSoleOutput() && slices.ContainsFunc(f.all(), func(p *param) bool { return f.handsBack(p) && p.carried().kind == kindPointer })
 }
 
 func (w *goWriter) offload(f *function) {
-	w.use("context", "sync")
 	spare := "_treadle_spare_" + f.goName
 	call := fmt.Sprintf("%s(ctx, workers, %s, &%s, &args)", w.helper("offload"), f.shimVar(), spare)
 	w.printf("\nvar %s sync.Pool\n", spare)
 	w.funcDoc(f, "%s calls this C function on one of the workers, through [ccall.Offload]:", f.verb("offload"))
 	w.printf("func %s(ctx context.Context, workers *ccall.Workers, %s) %s {\n", f.verb("offload"), w.inputs(f), w.outputs(f, true))
 	w.checkInputs(f, true)
-	undo := w.prepare(f)
-	if len(f.resultNames()) == 0 && !f.errno && undo == "" {
-		w.printf("return %s\n}\n", call)
-		return
-	}
+	undo := w.startLifetimes(f)
+	w.prepare(f, "args")
 	w.printf("if err = %s; err != nil {\n%s%s\n}\n", call, undo, f.returnError("err"))
 	w.returnResults(f, true)
 	w.printf("}\n")
 }
 
-func (w *goWriter) batch(f *function) {
+// batch writes wrappers that give a plain result in place of an error: nothing would free its message.
+func (w *goWriter) batch(checked *function) {
+	f := new(*checked)
+	f.check, f.result.hidden = check{}, false
 	add, call, hasResults := f.verb("add"), f.callType(), len(f.results()) > 0 || f.errno
 	w.funcDoc(f, "%s adds a call of this C function to the batch:", add)
 	w.printf("func %s(batch *ccall.Batch, %s) ", add, w.inputs(f))
@@ -82,7 +100,10 @@ func (w *goWriter) batch(f *function) {
 	}
 	w.printf("{\n")
 	w.checkInputs(f, false)
-	w.printf("args := %s\n", w.argsLiteral(f))
+	w.prepare(f, "args")
+	if checked.check.failure != "" {
+		w.printf("args.message = 1\n")
+	}
 	if !hasResults {
 		w.printf("ccall.Add(batch, %s, args)\n}\n", f.shimVar())
 		return
@@ -109,12 +130,19 @@ func (w *goWriter) funcDoc(f *function, format, name string) {
 	w.userDoc(f.doc)
 }
 
-// lifetimes says how long f's arguments last, and where its result ends. One who
-// wrote a prototype is told only what it gives reason to doubt.
+// lifetimes says how long f's arguments last, and where its result ends.
 func (w *goWriter) lifetimes(f *function) (sentences []string) {
 	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
-	for _, p := range f.params {
+	for _, p := range f.all() {
 		switch {
+		case p.updated:
+			say("C must not keep %s after the call, which sets it to what C has left there.", p.goName)
+		case p.returnsSpan() && p.marker == "raw":
+			say("The slice %s is C's own memory.", cmp.Or(p.goName, "result"))
+		case p == &f.result:
+			if p.form == asCString {
+				say("The result ends at C's first NUL.")
+			}
 		case p.isCallback() && p.releasedBy != nil:
 			say("C may call %s until it calls %s.", p.goName, p.releasedBy.goName)
 		case p.isCallback() && p.kept:
@@ -125,41 +153,22 @@ func (w *goWriter) lifetimes(f *function) (sentences []string) {
 			say("C keeps a copy of %s, and frees it.", p.goName)
 		case p.kept:
 			say("C may keep %s until release is called.", p.goName)
-		case (w.fromHeaders || f.mayKeep) && (p.form == asCString || p.form == asString || p.form == asSlice):
+		case p.isLent():
 			say("C must not keep %s after the call.", p.goName)
 		}
-	}
-	if f.result.form == asCString && (w.fromHeaders || f.mayHoldNUL) {
-		say("The result ends at C's first NUL.")
 	}
 	return sentences
 }
 
 // results lists what f gives back, errno aside: its own result, then its out parameters.
 func (f *function) results() []*param {
-	var list []*param
-	if f.result.typ.kind != kindVoid {
-		list = append(list, &f.result)
-	}
-	for _, p := range f.params {
-		if p.form == asOut && !p.hidden {
-			list = append(list, p)
-		}
-	}
-	return list
-}
-
-func (p *param) resultName() string {
-	if p.form == asOut {
-		return p.goName
-	}
-	return "result"
+	return slices.DeleteFunc(append([]*param{&f.result}, f.params...), func(p *param) bool { return !f.handsBack(p) || p.updated || p.hidden })
 }
 
 // resultNames lists all that a wrapper returns before its error.
 func (f *function) resultNames() (names []string) {
 	for _, p := range f.results() {
-		names = append(names, p.resultName())
+		names = append(names, cmp.Or(p.goName, "result"))
 	}
 	if f.has((*param).needsRelease) {
 		names = append(names, "release")
@@ -178,16 +187,15 @@ func (w *goWriter) inputs(f *function) string {
 }
 
 func (w *goWriter) outputs(f *function, withError bool) string {
-	results := f.results()
-	if !withError && slices.Equal(f.resultNames(), []string{"result"}) {
+	list := f.resultNames()
+	if !withError && slices.Equal(list, []string{"result"}) {
 		return w.paramType(&f.result)
 	}
-	var list []string
-	for _, p := range results {
-		list = append(list, p.resultName()+" "+w.paramType(p))
+	for i, p := range f.results() {
+		list[i] += " " + w.paramType(p)
 	}
 	if f.has((*param).needsRelease) {
-		list = append(list, "release func()")
+		list[len(list)-1] += " func()"
 	}
 	if withError {
 		list = append(list, "err error")
@@ -204,7 +212,6 @@ func (f *function) returnError(err string) string {
 // that has an error to return returns it; the others panic.
 func (w *goWriter) checkInputs(f *function, canReturn bool) {
 	refuse := func(condition, format string, args ...any) {
-		w.use("errors")
 		err := fmt.Sprintf("errors.New(%q)", f.cName+": "+fmt.Sprintf(format, args...))
 		if canReturn {
 			w.printf("if %s {\n%s\n}\n", condition, f.returnError(err))
@@ -212,52 +219,68 @@ func (w *goWriter) checkInputs(f *function, canReturn bool) {
 			w.printf("if %s {\npanic(%s)\n}\n", condition, err)
 		}
 	}
+	fits := func(p *param, length *ctype) {
+		if s := length.scalar; s.twin != "" || !slices.Contains([]string{"int", "uint", "uintptr", "int64", "uint64"}, s.goType) {
+			refuse(fmt.Sprintf("int(C.%s(len(%s))) != len(%[2]s)", s.cgo, p.content()), "the length of %s does not fit in %s", p.goName, length.c)
+		}
+	}
+	for _, p := range f.params {
+		if p.isOptional() && p.isInput() {
+			w.printf("var %s %s\nif %s != nil {\n%[1]s = *%[3]s\n}\n", p.content(), w.paramType(p)[1:], p.goName)
+		}
+	}
 	for _, p := range f.params {
 		switch s := p.typ.scalar; {
 		case p.form == asCString:
-			w.use("strings")
-			refuse(fmt.Sprintf("strings.IndexByte(%s, 0) >= 0", p.goName), "%s contains a NUL byte", p.goName)
+			refuse(fmt.Sprintf("strings.IndexByte(%s, 0) >= 0", p.content()), "%s contains a NUL byte", p.goName)
+			if n := p.limit; n != nil { // C may read the NUL too.
+				refuse(fmt.Sprintf("%s > 0 && uint64(%[1]s) > uint64(len(%s))+1", n.goName, p.goName),
+					"%s exceeds the length of %s; if it means something else, write string before %[2]s in a prototype", n.goName, p.goName)
+			}
+		case p.form == asSpan:
+			fits(p, p.span.length)
 		case p.form == asLength:
-			first := p.serves[0].goName
+			first := p.serves[0]
 			for _, other := range p.serves[1:] {
-				refuse(fmt.Sprintf("len(%s) != len(%s)", other.goName, first), "%s and %s differ in length", first, other.goName)
+				refuse(fmt.Sprintf("len(%s) != len(%s)", other.content(), first.content()), "%s and %s differ in length", first.goName, other.goName)
 			}
-			if s.twin != "" || !slices.Contains([]string{"int", "uint", "uintptr", "int64", "uint64"}, s.goType) {
-				refuse(fmt.Sprintf("int(%s(len(%s))) != len(%[2]s)", p.slotType(false).cgo, first), "the length of %s does not fit in %s", first, p.typ.c)
-			}
+			fits(first, p.typ)
 		case p.form == asValue && s.twin != "":
 			refuse(fmt.Sprintf("%s(C.%s(%s)) != %[3]s", s.goType, s.cgo, p.goName), "%s does not fit in %s", p.goName, p.typ.c)
 		}
 	}
 }
 
-func (w *goWriter) argsLiteral(f *function) string {
-	var fields strings.Builder
+// content names the variable that holds p's string or slice.
+func (p *param) content() string {
+	if p.isOptional() {
+		return "_" + p.slot
+	}
+	return p.goName
+}
+
+// prepare declares a variable that holds f's arguments, and pins those that C keeps.
+func (w *goWriter) prepare(f *function, name string) {
+	w.printf("%s := C.struct_%s{", name, f.argsTag())
+	for _, s := range f.inputSlots() {
+		w.printf("\n%s: %s,", s.name, s.value)
+	}
+	if w.printf("\n}\n"); f.returnsIntoArguments() {
+		w.printf("defer runtime.KeepAlive(&%s)\n", name)
+	}
 	for _, p := range f.params {
-		if p.form == asOut || p.form == asRelease {
-			continue
-		}
-		fmt.Fprintf(&fields, "\n%s: %s,", p.slot, w.toC(f, p))
-		if f.terminates(p) {
-			fmt.Fprintf(&fields, "\n%s_len: C.size_t(len(%s)),", p.slot, p.goName)
+		if p.isPinned() {
+			w.printf("pins.Pin(unsafe.Pointer(%s.%s))\n", name, p.slot)
 		}
 	}
-	if f.symbol != "" {
-		w.use("unsafe")
-		fmt.Fprintf(&fields, "\nf: C.uintptr_t(uintptr(unsafe.Pointer(C.%s))),", f.symbol)
-	}
-	if fields.Len() > 0 {
-		fields.WriteByte('\n')
-	}
-	return fmt.Sprintf("C.struct_%s{%s}", f.argsTag(), fields.String())
 }
 
 // toC returns the expression that fills p's field.
-func (w *goWriter) toC(f *function, p *param) string {
-	to, value, t := p.slotType(false).cgo, p.goName, p.typ
+func (f *function) toC(p *param) string {
+	to, value, t := p.slotType(false).cgo, p.content(), p.typ
 	switch {
 	case p.form == asLength:
-		return fmt.Sprintf("%s(len(%s))", to, p.serves[0].goName)
+		return fmt.Sprintf("%s(len(%s))", to, p.serves[0].content())
 	case p.isCallback():
 		return fmt.Sprintf("%s != nil", value)
 	case p.form == asData:
@@ -266,20 +289,16 @@ func (w *goWriter) toC(f *function, p *param) string {
 		value = fmt.Sprintf("&append(append(make([]byte, 0, len(%s)+1), %[1]s...), 0)[0]", value)
 	case p.form == asCString || p.form == asString:
 		value = fmt.Sprintf("unsafe.StringData(%s)", value)
-	case p.form == asSlice:
+	case p.form == asSlice || p.form == asSpan:
 		value = fmt.Sprintf("unsafe.SliceData(%s)", value)
 	case p.form == asArray:
-	case t.needsCast():
-		w.use("unsafe")
+	case t.kind == kindNamed:
 		return fmt.Sprintf("*(*%s)(unsafe.Pointer(&%s))", to, value)
-	case t.kind == kindFuncPointer, t.isVoidPointer():
+	case goType(t) == "unsafe.Pointer":
 		return value
 	case t.kind != kindPointer:
 		return fmt.Sprintf("%s(%s)", to, value)
-	case t.elem.isOpaque() && !t.elem.needsCast():
-		return fmt.Sprintf("(%s)(%s)", to, value)
 	}
-	w.use("unsafe")
 	if value = fmt.Sprintf("unsafe.Pointer(%s)", value); to == "unsafe.Pointer" {
 		return value
 	}
@@ -289,31 +308,48 @@ func (w *goWriter) toC(f *function, p *param) string {
 // toGo returns the expression that reads a result from p's field.
 func (w *goWriter) toGo(p *param) string {
 	switch t := p.carried(); {
+	case p.span != nil && p.marker == "raw":
+		return w.view(p)
+	case p.updated:
+		return fmt.Sprintf("%s(%s, args.%s_at, int(args.%[3]s_n))", w.helper("take"), p.content(), p.slot)
+	case p.span != nil, p.inPlace && p.form == asSlice:
+		return fmt.Sprintf("%s[%s](nil, args.%s_at, int(args.%[3]s_n))", w.helper("take"), goType(t.elem), p.slot)
+	case p.inPlace:
+		return w.orNil(p, "args."+p.slot+"_at != 0", "string("+w.view(p)+")")
 	case p.form == asSlice:
-		return fmt.Sprintf("%s[%s](&args.%s)", w.helper("slice"), w.goType(t.elem), p.slot)
+		return fmt.Sprintf("%s[%s](&%s)", w.helper("slice"), goType(t.elem), w.from+p.slot)
 	case p.isCopy():
-		return fmt.Sprintf("%s(&args.%s)", w.helper("text"), p.slot)
-	case p.length > 0:
+		return w.orNil(p, "args."+p.slot+"_set", fmt.Sprintf("%s(&%s)", w.helper("text"), w.from+p.slot))
+	case p.form == asStrings:
+		return fmt.Sprintf("%s(%s)", w.helper("strings"), w.reinterpret("**C.char", p.slot))
+	case p.length > 0, t.isAddress(), t.kind == kindNamed:
 		return w.reinterpret(w.paramType(p), p.slot)
-	default:
-		return w.value(t, p.slot)
 	}
+	return fmt.Sprintf("%s(%s)", w.paramType(p), w.from+p.slot)
 }
 
-// value returns the expression that reads a number, struct or pointer from a field.
-func (w *goWriter) value(t *ctype, slot string) string {
-	if t.isAddress() || t.needsCast() {
-		return w.reinterpret(w.goType(t), slot)
+// view returns the expression for p as a slice of C's memory.
+func (w *goWriter) view(p *param) string {
+	return fmt.Sprintf("%s[%s](args.%s_at, int(args.%[3]s_n))", w.helper("view"), goType(p.carried().elem), p.slot)
+}
+
+func (w *goWriter) orNil(p *param, isSet, text string) string {
+	if p.nullable {
+		return fmt.Sprintf("%s(%s, %s)", w.helper("nullable"), isSet, text)
 	}
-	return fmt.Sprintf("%s(args.%s)", w.goType(t), slot)
+	return text
 }
 
 func (w *goWriter) reinterpret(goType, slot string) string {
-	w.use("unsafe")
-	return fmt.Sprintf("*(*%s)(unsafe.Pointer(&args.%s))", goType, slot)
+	return fmt.Sprintf("*(*%s)(unsafe.Pointer(&%s))", goType, w.from+slot)
 }
 
 func (w *goWriter) returnResults(f *function, withError bool) {
+	for _, p := range f.params {
+		if p.updated {
+			w.printf("if %s != nil {\n*%[1]s = %s\n}\n", p.goName, w.toGo(p))
+		}
+	}
 	var list []string
 	for _, p := range f.results() {
 		list = append(list, w.toGo(p))
@@ -322,8 +358,14 @@ func (w *goWriter) returnResults(f *function, withError bool) {
 		list = append(list, "release")
 	}
 	if f.errno {
-		w.use("syscall")
-		w.printf("if args.e != 0 {\nerr = syscall.Errno(args.e)\n}\n")
+		w.printf("if %se != 0 {\nerr = syscall.Errno(%[1]se)\n}\n", w.from)
+		list = append(list, "err")
+	} else if f.returnsError() {
+		code := "0"
+		if f.result.typ.kind == kindInteger {
+			code = fmt.Sprintf("int(%s)", w.toGo(&f.result))
+		}
+		w.printf("if %smessage != 0 {\nerr = %s(%q, %s, %[1]smessage)\n}\n", w.from, w.helper("error"), f.cName, code)
 		list = append(list, "err")
 	} else if withError {
 		list = append(list, "nil")

@@ -16,11 +16,14 @@ import (
 	"strings"
 )
 
-// readPackage describes the package in dir as it will be when its file name holds code.
-func readPackage(dir, name string, code []byte) (*build.Package, error) {
+// readPackage describes the package in dir as it will be when its file output holds
+// the input's directives, and reports whether the go command would leave that file out.
+func readPackage(dir, output string, in *input) (pkg *build.Package, elsewhere bool, err error) {
+	const name = "treadle.bind.go" // Neither this nor the code has a constraint.
+	code := new(input).preamble("p", in.directives)
 	self, err := os.Stat(dir)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	ctxt := build.Default
 	ctxt.CgoEnabled = true
@@ -28,27 +31,27 @@ func readPackage(dir, name string, code []byte) (*build.Package, error) {
 		entries, err := os.ReadDir(dir)
 		list := []fs.FileInfo{plannedFile{self, name}}
 		for _, e := range entries {
-			if info, err := e.Info(); err == nil && e.Name() != name {
+			if info, err := e.Info(); err == nil && e.Name() != name && e.Name() != output {
 				list = append(list, info)
 			}
 		}
 		return list, err
 	}
 	ctxt.OpenFile = func(path string) (io.ReadCloser, error) {
-		if filepath.Base(path) == name {
-			return io.NopCloser(bytes.NewReader(code)), nil
+		switch filepath.Base(path) {
+		case name:
+			return io.NopCloser(strings.NewReader(code)), nil
+		case output:
+			return io.NopCloser(strings.NewReader(in.preamble("p", nil))), nil
 		}
 		return os.Open(path)
 	}
-	pkg, err := ctxt.ImportDir(dir, 0)
-	if !slices.Contains(pkg.CgoFiles, name) {
-		return nil, noCompiler(fmt.Sprintf("%s is not built for %s/%s", name, ctxt.GOOS, ctxt.GOARCH))
-	}
 	// Other files may be broken, perhaps for want of these very bindings.
-	if err != nil && strings.HasPrefix(err.Error(), filepath.Join(dir, name)) {
-		return nil, err
+	if pkg, err = ctxt.ImportDir(dir, 0); err != nil && strings.HasPrefix(err.Error(), filepath.Join(dir, name)) {
+		return nil, false, fmt.Errorf("%s%s", in.name, strings.TrimPrefix(err.Error(), filepath.Join(dir, name)))
 	}
-	return pkg, nil
+	built, err := ctxt.MatchFile(dir, output)
+	return pkg, !built, err
 }
 
 // pkgConfig returns what pkg-config gives the package for an option such as --cflags.
@@ -79,36 +82,22 @@ func (plannedFile) Mode() fs.FileMode { return 0 }
 
 func isOption(arg string) bool { return strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "@") }
 
+// These match the flags that decide what headers mean, and those that name
+// libraries. A flag whose value is the next word ends in a space.
 var (
-	flagAlone     = regexp.MustCompile(`^(-[DUIF][^@-].*|-std=[\w+]+|--sysroot=[^@-].*|-m(32|64|arch=[\w.+-]+|avx\w*|sse[\d.]*|fma)|-pthread|-f(blocks|ms-extensions|short-enums|(un)?signed-char))$`)
-	flagWithValue = regexp.MustCompile(`^-([DUIFx]|include|isystem|iquote|idirafter|isysroot)$`)
+	headerFlags = regexp.MustCompile(`^(-[DUIF][^@-].*|-std=[\w+]+|--sysroot=[^@-].*|-m(32|64|arch=[\w.+-]+|avx\w*|sse[\d.]*|fma)|-pthread|` +
+		`-f(blocks|ms-extensions|short-enums|(un)?signed-char)|-(x|include|isystem|iquote|idirafter|isysroot) )$`)
+	libraryFlags = regexp.MustCompile(`^(-[lLF][^@-].*|-pthread|[^@-].*\.(a|o|so[.\d]*|dylib|lib|tbd)|-framework )$`)
 )
 
-// harmlessFlags keeps the flags that decide what headers mean. Others can make
-// a compiler load plugins or write files, which a package's text must not do.
-func harmlessFlags(flags []string) []string {
-	var kept []string
-	for i, flag := range flags {
-		if flagAlone.MatchString(flag) {
-			kept = append(kept, flag)
-		} else if flagWithValue.MatchString(flag) && i+1 < len(flags) && !isOption(flags[i+1]) {
-			kept = append(kept, flag, flags[i+1])
-		}
-	}
-	return kept
-}
-
-var libraryFlag = regexp.MustCompile(`^(-[lLF][^@-].*|-pthread|[^@-].*\.(a|o|so[.\d]*|dylib|lib|tbd))$`)
-
-// libraryFlags does the same for the flags that name libraries.
-func libraryFlags(flags []string) []string {
-	var kept []string
+// harmless keeps the flags that allowed matches. Others can make a compiler
+// load plugins or write files, which a package's text must not do.
+func harmless(flags []string, allowed *regexp.Regexp) (kept []string) {
 	for i := 0; i < len(flags); i++ {
-		if slices.Contains([]string{"-l", "-L", "-F", "-framework"}, flags[i]) && i+1 < len(flags) && !isOption(flags[i+1]) {
-			kept = append(kept, flags[i], flags[i+1])
-			i++
-		} else if libraryFlag.MatchString(flags[i]) {
-			kept = append(kept, flags[i])
+		if flag := flags[i]; allowed.MatchString(flag) && !strings.HasSuffix(flag, " ") {
+			kept = append(kept, flag)
+		} else if allowed.MatchString(flag+" ") && i+1 < len(flags) && !isOption(flags[i+1]) {
+			kept, i = append(kept, flag, flags[i+1]), i+1
 		}
 	}
 	return kept

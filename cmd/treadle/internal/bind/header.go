@@ -14,8 +14,8 @@ import (
 //
 // It is read in three steps, much as cgo does it. The preprocessor's output
 // lists the names (this file). The preprocessor expands the macros that matter,
-// and a small program that mentions each name gives its type as debugging
-// information (header_probe.go). Those types become bind's own (header_type.go).
+// and a small program that mentions each name, and each type in the input,
+// gives their debugging information (header_probe.go). Those types become bind's own (header_type.go).
 //
 // This file therefore only has to find names. If it takes a wrong word for one,
 // the compiler refuses that word.
@@ -23,11 +23,33 @@ type header struct {
 	declarations []*declaration          // each name once, in order
 	objects      map[string]*declaration // functions, variables and enumerators
 	macros       map[string]*declaration
-	typeFiles    map[string]string // by spelling: where a typedef, struct or union is defined
-	direct       map[string]bool   // the files that the input itself includes
+	typeFiles    map[string]string     // by spelling: where a typedef, struct or union is defined
+	direct       map[string]bool       // the files that the input itself includes
+	callbacks    map[string][][]string // by typedef of a function or a pointer to one: its parameters
+	calling      map[string]bool       // the files that declare a function
+	freers       map[string]string     // by file: a function that seems to take a string back
 
-	types   map[string]dwarf.Type // by spelling: those that the input mentions
-	refused map[string]string     // by C name: why the compiler or linker would not take its binding
+	queries    map[string]*query     // by key
+	unanswered map[string]string     // by key: why the compiler refused one
+	names      map[dwarf.Type]string // the typedef of each struct or enum that has no tag
+	refused    map[string]string     // by C name: why the compiler or linker would not take its binding
+}
+
+// A query asks the compiler what type a piece of C is.
+type query struct {
+	scope string // a declaration to read first
+	text  string
+	typ   dwarf.Type // the answer
+}
+
+func (q *query) key() string { return q.scope + ";" + q.text }
+
+func (h *header) ask(scope string, tokens ...string) *query {
+	q := &query{scope: scope, text: strings.Join(tokens, " ")}
+	if h.queries[q.key()] == nil {
+		h.queries[q.key()] = q
+	}
+	return h.queries[q.key()]
 }
 
 // A declaration is a name that the headers give a meaning, other than a type's.
@@ -36,7 +58,7 @@ type declaration struct {
 	kind       declarationKind
 	file       string
 	direct     bool       // it is in a file that the input itself includes
-	predefined bool       // by the compiler
+	predefined bool       // by the compiler, or by a header that only bind includes
 	hasBody    bool       // of a function or a macro
 	renamed    bool       // its symbol has another name
 	params     [][]string // the tokens of each
@@ -80,6 +102,8 @@ func (h *header) whyNone(s *selector) string {
 		what = "constant"
 	}
 	switch {
+	case s.takes == takesErrors || s.takes == takesNoescape:
+		return fmt.Sprintf("this line suits no bound function by the name %s", s.pattern)
 	case s.pattern == "*":
 		return fmt.Sprintf("* stands for the headers that this file itself includes, which declare no %s; "+
 			"include the headers that do, or write a pattern such as SDL_*", what)
@@ -93,19 +117,18 @@ func (h *header) whyNone(s *selector) string {
 
 // listHeader finds the names that the input's directives declare.
 func (c *compiler) listHeader(ctx context.Context) (*header, error) {
-	out, err := c.mustRun(ctx, nil, "-E", "-dD")
-	if err != nil {
+	out, err := c.run(ctx, nil, "-E", "-dD")
+	if err = c.byLine(err); err != nil && c.elsewhere {
+		return nil, append(SourceError{c.input + ": it is for another platform; bind it there, or set GOOS, GOARCH and CC as for a build"}, err.Error())
+	} else if err != nil {
 		return nil, err
 	}
 	h := &header{
-		objects:   make(map[string]*declaration),
-		macros:    make(map[string]*declaration),
-		typeFiles: make(map[string]string),
-		direct:    map[string]bool{compiledName: true},
-		types:     make(map[string]dwarf.Type),
-		refused:   make(map[string]string),
+		objects: map[string]*declaration{}, macros: map[string]*declaration{}, typeFiles: map[string]string{},
+		direct: map[string]bool{compiledName: true}, callbacks: map[string][][]string{}, calling: map[string]bool{}, freers: map[string]string{},
+		queries: map[string]*query{}, unanswered: map[string]string{}, names: map[dwarf.Type]string{}, refused: map[string]string{},
 	}
-	r := listing{header: h, mentions: make(map[string][]string)}
+	r := listing{header: h, lastLine: len(c.directives), mentions: make(map[string][]string)}
 	for line := range strings.Lines(out) {
 		if strings.HasPrefix(line, "#") {
 			r.directive(strings.TrimSpace(line[1:]))
@@ -125,6 +148,8 @@ type listing struct {
 	*header
 	file     string
 	files    []string
+	lastLine int                 // of the input's directives
+	ours     bool                // the output is past that, and in the headers that bind adds
 	tokens   []string            // of the declaration being read
 	depth    int                 // of its brackets
 	order    []string            // of the names
@@ -146,7 +171,10 @@ func (r *listing) directive(text string) {
 	case isWord(word) && !isName(word): // as in: # 1 "/usr/include/zlib.h" 1 3
 		quoted, _ := strconv.QuotedPrefix(rest)
 		file, _ := strconv.Unquote(quoted) // A name that Go cannot read is "", like any other.
-		if strings.HasPrefix(rest[len(quoted):], " 1") {
+		if line, _ := strconv.Atoi(word); file == compiledName && line > r.lastLine {
+			r.ours = true
+		}
+		if !r.ours && strings.HasPrefix(rest[len(quoted):], " 1") {
 			r.files = append(r.files, file)
 			r.direct[file] = r.direct[file] || r.file == compiledName
 		}
@@ -156,10 +184,12 @@ func (r *listing) directive(text string) {
 
 func (r *listing) place(d *declaration) *declaration {
 	d.file = r.file
-	if r.mentions[d.name] == nil {
-		r.order = append(r.order, d.name)
+	if _, seen := r.mentions[d.name]; !seen {
+		r.order, r.mentions[d.name] = append(r.order, d.name), nil
 	}
-	r.mentions[d.name] = append(r.mentions[d.name], r.file)
+	if !r.ours {
+		r.mentions[d.name] = append(r.mentions[d.name], r.file)
+	}
 	return d
 }
 
@@ -190,6 +220,7 @@ func (r *listing) declaration(tokens []string, hasBody bool) {
 		case at < 0:
 		case isTypedef:
 			r.typeFiles[part[at]], typedefs = r.file, append(typedefs, part[at])
+			r.callbacks[part[at]] = paramsIn(part[at+1:])
 		default:
 			r.object(part[at], part[at+1:], hasBody)
 		}
@@ -206,6 +237,11 @@ func (r *listing) declaration(tokens []string, hasBody bool) {
 		rest := tokens[i+1:]
 		if len(rest) > 1 && isName(rest[0]) && rest[1] == "{" {
 			r.typeFiles[token+" "+rest[0]], names, rest = r.file, append(names, rest[0]), rest[1:]
+		}
+		if len(names) > 1 && len(rest) > 0 && tokens[i+1] == "{" {
+			for _, name := range names { // One of them may be the name of what the others point to.
+				r.ask("", name)
+			}
 		}
 		if token == "enum" && len(rest) > 0 && rest[0] == "{" {
 			for _, member := range splitList(inside(rest)) {
@@ -224,9 +260,20 @@ func (r *listing) object(name string, rest []string, hasBody bool) {
 	r.objects[name] = r.place(d)
 	d.hasBody = d.hasBody || hasBody
 	d.renamed = d.renamed || slices.Contains(r.tokens, "__asm__") || slices.Contains(r.tokens, "__asm") || slices.Contains(r.tokens, "asm")
-	if open := slices.Index(rest, "("); open >= 0 && d.params == nil {
-		d.params = splitList(inside(rest[open:]))
+	if d.params == nil {
+		d.params = paramsIn(rest)
 	}
+	if r.calling[r.file] = r.calling[r.file] || d.params != nil; d.takesStringBack() {
+		r.freers[r.file] = name
+	}
+}
+
+// paramsIn returns the parameters in what follows a declared name.
+func paramsIn(rest []string) [][]string {
+	if open := slices.Index(rest, "("); open >= 0 {
+		return splitList(inside(rest[open:]))
+	}
+	return nil
 }
 
 // finish decides which files are the input's own, and what each name means.
@@ -248,7 +295,7 @@ func (r *listing) finish(directives []source) {
 		}
 		if d != nil {
 			d.direct = slices.ContainsFunc(r.mentions[name], func(file string) bool { return r.direct[file] })
-			d.predefined = d.file != compiledName && strings.HasPrefix(d.file, "<")
+			d.predefined = r.mentions[name] == nil || d.file != compiledName && strings.HasPrefix(d.file, "<")
 			r.declarations = append(r.declarations, d)
 		}
 	}

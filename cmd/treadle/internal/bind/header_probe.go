@@ -2,6 +2,7 @@ package bind
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/dwarf"
 	"debug/elf"
@@ -9,28 +10,35 @@ import (
 	"debug/pe"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// readHeader learns from the compiler what the selectors and the statements
-// need of the headers. It returns the statements with their macros expanded.
-func (c *compiler) readHeader(ctx context.Context, selectors []*selector, statements []statement) (*header, []statement, error) {
+// readHeader learns from the compiler what the input needs of the headers.
+func (c *compiler) readHeader(ctx context.Context, in *input) (*header, error) {
 	h, err := c.listHeader(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	var lines []*[]string // the C in the input
+	for _, proto := range in.prototypes {
+		lines = append(lines, &proto.tokens)
+	}
+	for _, l := range in.typeLines {
+		lines = append(lines, &l.tokens)
 	}
 	mentioned := make(map[string]bool)
-	for _, s := range statements {
-		for _, token := range s.tokens {
+	for _, tokens := range lines {
+		for _, token := range *tokens {
 			mentioned[token] = true
 		}
 	}
-	functions, constants := newSelection(selectors, takesFunctions), newSelection(selectors, takesConstants)
+	functions, constants := newSelection(in.selectors, takesFunctions), newSelection(in.selectors, takesConstants)
 	var wanted, macros []*declaration
 	for _, d := range h.declarations {
 		if mentioned[d.name] || functions.matching(d) != nil || constants.matching(d) != nil {
@@ -40,10 +48,20 @@ func (c *compiler) readHeader(ctx context.Context, selectors []*selector, statem
 		}
 	}
 	if err := c.expandMacros(ctx, h, macros); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if statements, err = c.expandStatements(ctx, h, selectors, statements); err != nil {
-		return nil, nil, err
+	if err := c.expandLines(ctx, h, lines); err != nil {
+		return nil, err
+	}
+	var found faults
+	for _, proto := range in.prototypes {
+		found.try(proto.line, func() { h.cut(proto) })
+	}
+	for _, l := range in.typeLines {
+		found.try(l.line, func() { h.askAbout(l) })
+	}
+	if found != nil {
+		return nil, found.in(c.input)
 	}
 	wanted = slices.DeleteFunc(wanted, func(d *declaration) bool {
 		if d.kind == declaresObject {
@@ -51,8 +69,13 @@ func (c *compiler) readHeader(ctx context.Context, selectors []*selector, statem
 		}
 		return constants.matching(d) == nil || d.kind == declaresFunctionMacro || d.kind == declaresMacro && !h.mayBeValue(d.expansion)
 	})
-	return h, statements, c.probe(ctx, h, wanted, h.mentionedTypes(statements))
+	return h, c.probe(ctx, h, wanted)
 }
+
+var (
+	expansion = regexp.MustCompile(`(?s)treadle_expansion_(\d+)(.*?)treadle_expansion_end`)
+	pragma    = regexp.MustCompile(`(?m)^\s*#.*`)
+)
 
 // expand runs each text through the preprocessor. One that it refuses gives nil.
 func (c *compiler) expand(ctx context.Context, texts []string) ([][]string, error) {
@@ -65,21 +88,10 @@ func (c *compiler) expand(ctx context.Context, texts []string) ([][]string, erro
 		// The parentheses close any call of a macro that the text leaves open.
 		lines[i] = source{text: fmt.Sprintf("treadle_expansion_%d %s treadle_expansion_end ))))", i, text), item: strconv.Itoa(i)}
 	}
-	out, err := c.runWithoutRefused(ctx, lines, "-E", "-P")
-	current := len(texts)
-	for line := range strings.Lines(out[max(0, strings.Index(out, "treadle_expansion_")):]) {
-		if strings.HasPrefix(strings.TrimSpace(line), "#") { // from a _Pragma
-			continue
-		}
-		for _, token := range cTokens(line) {
-			if number, ok := strings.CutPrefix(token, "treadle_expansion_"); ok {
-				current = len(texts)
-				if i, err := strconv.Atoi(number); err == nil {
-					current = i
-				}
-			} else if current < len(texts) {
-				expansions[current] = append(expansions[current], token)
-			}
+	out, err := c.runWithoutRefused(ctx, lines, make(map[string]string), "-E", "-P")
+	for _, match := range expansion.FindAllStringSubmatch(pragma.ReplaceAllString(out, ""), -1) {
+		if i, err := strconv.Atoi(match[1]); err == nil && i < len(texts) {
+			expansions[i] = cTokens(match[2])
 		}
 	}
 	return expansions, err
@@ -129,70 +141,45 @@ func (h *header) mayBeValue(tokens []string) bool {
 	return depth == 0
 }
 
-// expandStatements expands the macros in prototypes and types, as in the header
-// that they were pasted from.
-func (c *compiler) expandStatements(ctx context.Context, h *header, selectors []*selector, statements []statement) ([]statement, error) {
+// expandLines expands the macros in prototypes and types, as in the header that they were pasted from.
+func (c *compiler) expandLines(ctx context.Context, h *header, lines []*[]string) error {
 	const guard = "treadle_unexpanded_"
-	selects := make(map[int]bool)
-	for _, s := range selectors {
-		selects[s.index] = true
-	}
 	var texts []string
-	var changed []int
-	for i, s := range statements {
-		tokens, hasMacro := slices.Clone(s.tokens), false
-		for j, token := range tokens {
-			m := h.macros[token]
-			if m == nil {
-				continue
-			}
-			// The names of functions stay, and so do the input's own words.
-			before := s.tokens[max(0, j-3):j]
-			isFunction := m.kind == declaresObject || h.objects[token] != nil
-			if isFunction || token == "errno" || slices.Contains(before, "errno") && slices.Contains(before, "(") && !slices.Contains(before, ")") || j > 0 && s.tokens[j-1] == "as" {
-				tokens[j] = guard + token
-			} else {
+	var changed []*[]string
+	for _, line := range lines {
+		tokens, hasMacro := slices.Clone(*line), false
+		for i, token := range tokens {
+			if m := h.macros[token]; m != nil && h.staysUnexpanded(m, tokens[i+1:]) {
+				tokens[i] = guard + token
+			} else if m != nil {
 				hasMacro = true
+			} else if token == "bool" && h.typeFiles[token] == "" {
+				tokens[i], (*line)[i] = "_Bool", "_Bool"
 			}
 		}
-		if hasMacro && s.fault == "" && !selects[i] && tokens[0] != "prefix" {
-			texts, changed = append(texts, strings.Join(tokens, " ")), append(changed, i)
+		if hasMacro {
+			texts, changed = append(texts, strings.Join(tokens, " ")), append(changed, line)
 		}
 	}
 	expansions, err := c.expand(ctx, texts)
-	if err != nil {
-		return nil, err
-	}
-	statements = slices.Clone(statements)
-	for k, i := range changed {
-		tokens := withoutAttributes(expansions[k])
+	for i, tokens := range expansions {
 		for j := range tokens {
 			tokens[j] = strings.ReplaceAll(tokens[j], guard, "")
 		}
 		if n := len(tokens); n > 0 && tokens[n-1] == ";" {
 			tokens = tokens[:n-1]
 		}
-		if len(tokens) > 0 {
-			statements[i].tokens, statements[i].touches = tokens, make([]bool, len(tokens))
+		if tokens = withoutAttributes(tokens); len(tokens) > 0 {
+			*changed[i] = tokens
 		}
 	}
-	return statements, nil
+	return err
 }
 
-// mentionedTypes lists the headers' types that the statements name.
-func (h *header) mentionedTypes(statements []statement) (spellings []string) {
-	for _, s := range statements {
-		for i, token := range s.tokens {
-			if i > 0 && slices.Contains(tagWords, s.tokens[i-1]) {
-				token = s.tokens[i-1] + " " + token
-			}
-			if h.typeFiles[token] != "" {
-				spellings = append(spellings, token)
-			}
-		}
-	}
-	slices.Sort(spellings)
-	return slices.Compact(spellings)
+// staysUnexpanded reports whether the macro m, before rest, is the name of a function or of a parameter, or NULL.
+func (h *header) staysUnexpanded(m *declaration, rest []string) bool {
+	isCalled := len(rest) > 0 && rest[0] == "(" && h.mayBeValue(m.expansion) && h.macros[soleName(m.expansion)] == nil
+	return isCalled || m.kind == declaresObject || h.objects[m.name] != nil || slices.Contains([]string{"NULL", "errno", "linux", "unix"}, m.name)
 }
 
 // constantProbe compiles only if %[2]s is a constant. Its mark finds the value
@@ -209,8 +196,8 @@ const (
 	markSize   = 24 // bytes; a multiple of 8, so that the value follows at once
 )
 
-// probe asks the compiler for the types of declarations and of spellings.
-func (c *compiler) probe(ctx context.Context, h *header, wanted []*declaration, spellings []string) error {
+// probe asks the compiler for the types of declarations, and answers the queries.
+func (c *compiler) probe(ctx context.Context, h *header, wanted []*declaration) error {
 	var lines []source
 	for i, d := range wanted {
 		text := fmt.Sprintf("__typeof__(%s) *treadle_probe_%d = 0;", d.name, i)
@@ -219,20 +206,20 @@ func (c *compiler) probe(ctx context.Context, h *header, wanted []*declaration, 
 		}
 		lines = append(lines, source{text: text, item: d.name})
 	}
-	for i, spelling := range spellings {
-		lines = append(lines, source{text: fmt.Sprintf("%s *treadle_probe_%d = 0;", spelling, len(wanted)+i), item: spelling})
+	keys := slices.Sorted(maps.Keys(h.queries))
+	for _, key := range keys {
+		q := h.queries[key]
+		text := fmt.Sprintf("static __typeof__(%s) *treadle_probe_%d __attribute__((used)) = 0;", q.text, len(lines))
+		if q.scope != "" {
+			text = fmt.Sprintf("void treadle_scope_%d(void) { %s; %s }", len(lines), q.scope, text)
+		}
+		lines = append(lines, source{text: text, item: key})
 	}
 	lines = append(lines, source{text: "int treadle_never_empty = 0;"})
-	dir, err := os.MkdirTemp("", "treadle-bind-")
-	if err != nil {
+	if _, err := c.runWithoutRefused(ctx, lines, h.unanswered, "-w", "-c", "-gdwarf-2", "-fno-lto", "-o", c.scratch); err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "probe.o")
-	if _, err := c.runWithoutRefused(ctx, lines, "-w", "-c", "-gdwarf-2", "-fno-lto", "-o", path); err != nil {
-		return err
-	}
-	object, err := os.ReadFile(path)
+	object, err := os.ReadFile(c.scratch)
 	if err != nil {
 		return err
 	}
@@ -253,7 +240,13 @@ func (c *compiler) probe(ctx context.Context, h *header, wanted []*declaration, 
 		number, ok := strings.CutPrefix(name, "treadle_probe_")
 		i, _ := strconv.Atoi(number) // It was written above.
 		offset, hasType := entry.Val(dwarf.AttrType).(dwarf.Offset)
-		if !ok || !hasType || i >= len(wanted)+len(spellings) {
+		if entry.Tag == dwarf.TagTypedef && hasType {
+			typ, _ := data.Type(offset) // If that fails, so does any use of it.
+			if word, tag := tagOf(unqualified(typ)); word != "" && tag == "" {
+				h.names[unqualified(typ)] = min(name, cmp.Or(h.names[unqualified(typ)], name)) // Compilers differ in their order.
+			}
+		}
+		if !ok || !hasType || i >= len(wanted)+len(keys) {
 			continue
 		}
 		typ, err := data.Type(offset)
@@ -266,7 +259,7 @@ func (c *compiler) probe(ctx context.Context, h *header, wanted []*declaration, 
 			if i < len(wanted) {
 				wanted[i].typ = t.Type
 			} else {
-				h.types[spellings[i-len(wanted)]] = t.Type
+				h.queries[keys[i-len(wanted)]].typ = t.Type
 			}
 		case *dwarf.StructType:
 			d := wanted[i]

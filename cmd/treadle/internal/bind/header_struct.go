@@ -4,79 +4,93 @@ import (
 	"debug/dwarf"
 	"go/build"
 	"go/types"
+	"math"
 	"slices"
 )
 
 // describeStructs gives Go fields to the library's own structs: those defined
-// beside its functions. Others, such as FILE, differ between platforms and are
-// left to cgo, as is any struct that Go would not lay out as C does.
-func (p *parser) describeStructs() {
-	own := make(map[string]bool)
-	for _, f := range p.funcs {
-		if d := p.header.objects[f.cName]; d != nil {
-			own[d.file] = true
-		}
-	}
-	for i := 0; i < len(p.types); i++ { //nolint:intrange // Fields bring further types.
-		if t := p.types[i]; own[p.header.typeFiles[t.c]] || p.header.direct[p.header.typeFiles[t.c]] {
-			p.describe(t)
+// beside functions, or in a header that the input includes. Others, such as FILE,
+// differ between platforms and are left to cgo unless the input lists their
+// fields. So is any struct that Go would not lay out as C does.
+func (b *builder) describeStructs() {
+	for i := 0; i < len(b.types); i++ { //nolint:intrange // Fields bring further types.
+		t := b.types[i]
+		if file := b.header.typeFiles[t.c]; t.listed {
+			b.faults.try(t.line, func() { b.describe(t) })
+		} else if b.header.calling[file] || b.header.direct[file] {
+			attempt(func() { b.describe(t) })
 		}
 	}
 }
 
-// describe gives t its fields if it can, and reports whether it has any.
-func (p *parser) describe(t *named) bool {
-	if t.fields != nil || t.record == nil || t.extern || p.header.refused[t.c] != "" {
-		return t.fields != nil
+// describe gives t its fields, or fails.
+func (b *builder) describe(t *named) {
+	const advice = "leave out the fields of this struct, and use it only through a pointer"
+	if t.fields != nil {
+		return
 	}
-	if _, ok := alignment(t.record, false); !ok || len(t.record.Field) > maxParams {
-		return false
+	if t.record == nil || t.extern && !t.listed || b.header.refused[t.c] != "" || !b.layout(t.record, t.listed).ok || len(t.record.Field) > maxParams {
+		fail("Go has no bit-fields, packed structs or empty ones, and bind takes %d fields; %s", maxParams, advice)
 	}
-	p.statement = statement{line: t.line}
+	b.line = t.line
 	var fields []field
-	names := make(map[string]bool)
-	why := attempt(func() {
-		for _, member := range t.record.Field {
-			f := field{name: member.Name, typ: p.convert(member.Type)}
-			if f.typ.kind == kindVoid && f.typ.elem != nil {
-				f.typ, f.length = f.typ.elem, f.typ.length
-			}
-			if f.typ.kind == kindVoid || f.typ.kind == kindNamed && !p.describe(f.typ.named) || names[camel(f.name)] || plain(f.name, "") != f.name {
-				p.fail("field %s has no Go form", f.name)
-			}
-			fields, names[camel(f.name)] = append(fields, f), true
+	for _, member := range t.record.Field {
+		f := field{name: member.Name, goName: camel(member.Name), typ: b.convert(member.Type)}
+		if f.typ.kind == kindVoid && f.typ.elem != nil {
+			f.typ, f.length = f.typ.elem, f.typ.length
 		}
-	})
-	if why == "" {
-		t.fields, t.described = fields, true
+		if f.typ.kind == kindVoid || f.name == "" || plain(f.name, "") != f.name || slices.ContainsFunc(fields, func(g field) bool { return g.goName == f.goName }) {
+			fail("field %s has no Go form, or none of its own; %s", f.name, advice)
+		}
+		if t.listed {
+			b.checkCopy(f.typ)
+			b.convertAndAlias(member.Type)
+		} else if f.typ.kind == kindNamed {
+			b.describe(f.typ.named)
+		}
+		fields = append(fields, f)
 	}
-	return why == ""
+	t.fields = fields
 }
 
-// alignment returns t's alignment in Go, and whether Go lays t out as C does. A
-// union is an array of bytes to Go, so it passes only if the fields need not be seen.
-func alignment(t dwarf.Type, allowUnions bool) (align int64, ok bool) {
+// A layout is a type's alignment in Go, and whether Go lays it out as C does.
+type layout struct {
+	align int64
+	ok    bool
+}
+
+type layoutKey struct {
+	dwarf.Type
+	allowUnions bool
+}
+
+// layout returns t's. A union is an array of bytes to Go, so it passes only if the fields need not be seen.
+func (b *builder) layout(t dwarf.Type, allowUnions bool) (l layout) {
+	key := layoutKey{t, allowUnions}
+	if l, ok := b.layouts[key]; ok { // Without this, nested structs take exponential time.
+		return l
+	}
+	defer func() { b.layouts[key] = l }()
 	switch t := underlying(t).(type) {
 	case *dwarf.ArrayType:
-		align, ok = alignment(t.Type, allowUnions)
-		return align, ok && t.Count > 0 && t.Count <= maxArray
+		l = b.layout(t.Type, allowUnions)
+		return layout{l.align, l.ok && t.Count > 0 && t.Count <= maxArray}
 	case *dwarf.StructType:
 		if t.Kind == "union" {
-			return 1, allowUnions && t.Size() > 0
+			return layout{1, allowUnions && t.Size() > 0}
 		}
-		align = 1
-		var end int64
+		var align, end int64 = 1, 0
 		for _, f := range t.Field {
-			a, ok := alignment(f.Type, allowUnions)
-			misplaced := f.ByteOffset%a != 0 || !allowUnions && (f.ByteOffset != roundUp(end, a) || f.Name == "")
-			if !ok || misplaced || f.BitSize != 0 {
-				return 1, false
+			l := b.layout(f.Type, allowUnions)
+			misplaced := f.ByteOffset%l.align != 0 || !allowUnions && (f.ByteOffset != roundUp(end, l.align) || f.Name == "")
+			if !l.ok || misplaced || f.BitSize != 0 {
+				return layout{1, false}
 			}
-			align, end = max(align, a), f.ByteOffset+f.Type.Size()
+			align, end = max(align, l.align), f.ByteOffset+f.Type.Size()
 		}
-		return align, end > 0 && t.Size()%align == 0 && (allowUnions || t.Size() == roundUp(end, align))
+		return layout{align, end > 0 && end <= math.MaxInt32 && t.Size()%align == 0 && (allowUnions || t.Size() == roundUp(end, align))}
 	default:
-		return min(max(t.Size(), 1), wordSize()), t.Size() > 0
+		return layout{min(max(t.Size(), 1), wordSize()), t.Size() > 0}
 	}
 }
 
@@ -87,23 +101,23 @@ func wordSize() int64 {
 
 func roundUp(n, align int64) int64 { return (n + align - 1) / align * align }
 
-// checkCopy refuses a type from the headers that Go would not copy whole.
-func (p *parser) checkCopy(t *ctype) {
+// checkCopy refuses a type that Go would not copy whole.
+func (b *builder) checkCopy(t *ctype) {
 	if t.kind == kindVoid && !t.isVoid {
-		p.refuseType(t.c)
+		refuseType(t.c)
 	}
-	if t.kind != kindNamed || t.named.record == nil || t.named.fields != nil {
+	if t.kind != kindNamed {
 		return
 	}
 	record := t.named.record
-	if _, ok := alignment(record, true); ok {
+	if t.named.copied = b.layout(record, true).ok; t.named.copied {
 		return
 	}
 	switch {
 	case record.Incomplete:
-		p.fail("the headers do not define %s, so it can be used only through a pointer", t.c)
+		fail("the headers do not define %s, so it can be used only through a pointer", t.c)
 	case slices.ContainsFunc(record.Field, func(f *dwarf.StructField) bool { return f.BitSize != 0 }):
-		p.fail("Go has no bit-fields, and may drop them from a copy of %s; use it only through a pointer", t.c)
+		fail("Go has no bit-fields, and may drop them from a copy of %s; use it only through a pointer", t.c)
 	}
-	p.fail("Go cannot lay out %s as C does; use it only through a pointer", t.c)
+	fail("Go cannot lay out %s as C does; use it only through a pointer", t.c)
 }

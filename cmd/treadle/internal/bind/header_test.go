@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,15 @@ func withHeaders(t *testing.T, name string) (Options, *strings.Builder) {
 		t.Fatal(err)
 	}
 	return Options{Input: filepath.Join(dir, name), Stderr: said}, said
+}
+
+// libHeader returns a header that includes testdata's.
+func libHeader(t *testing.T) string {
+	path, err := filepath.Abs("testdata/headers/lib.h")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return "#include \"" + path + "\"\n"
 }
 
 func mustRun(t *testing.T, o Options) string {
@@ -57,6 +67,7 @@ func TestHeadersVetAndRun(t *testing.T) {
 		"First calls this C function through [ccall.Leaf]":  true,
 		"Second calls this C function through [ccall.Leaf]": true,
 		"Length calls this C function through cgo":          true,
+		"func RefN(r Ref) int32":                            true,
 		"func Length(text string) uint":                     true,
 		"C must not keep text after the call.":              true,
 		"The result ends at C's first NUL.":                 true,
@@ -68,9 +79,11 @@ func TestHeadersVetAndRun(t *testing.T) {
 	o.Check = true
 	mustRun(t, o)
 
-	said.Reset()
-	if mustRun(t, Options{Input: filepath.Join(dir, "lifetimes.bind"), NoCompile: true, Stderr: said}); said.Len() > 0 {
-		t.Errorf("a file that states its lifetimes got warnings:\n%s", said)
+	for _, name := range []string{"doubts.bind", "lifetimes.bind", "idioms.bind"} {
+		said.Reset()
+		if mustRun(t, Options{Input: filepath.Join(dir, name), Stderr: said}); (said.Len() > 0) != (name == "doubts.bind") {
+			t.Errorf("of %s, bind said:\n%s", name, said)
+		}
 	}
 	for _, verb := range []string{"vet", "test"} {
 		if out, err := goCommand(t, dir, verb); err != nil || strings.Contains(out, "warning") {
@@ -81,7 +94,7 @@ func TestHeadersVetAndRun(t *testing.T) {
 
 func TestSelectorFaults(t *testing.T) {
 	o, _ := withHeaders(t, "x.bind")
-	cases := []struct{ line, want string }{
+	cases := []lineCase{
 		{"cgo lib_add", ""},
 		{"cgo lib_ad", "the headers declare no function lib_ad"},
 		{"cgo sqlite3_*", "no function in the headers matches sqlite3_*"},
@@ -93,17 +106,8 @@ func TestSelectorFaults(t *testing.T) {
 		{"cgo int lib_take_bits(lib_bits b)", "Go has no bit-fields"},
 		{"cgo int lib_is_wide(lib_wide w[n], int n)", "lib_wide has no Go type"},
 	}
-	src := "#include \"lib.h\"\n"
-	for _, c := range cases {
-		src += c.line + "\n"
-	}
-	write(t, o.Input, src)
-	wantFaults(t, o, cases)
+	wantFaults(t, libHeader(t), cases)
 
-	write(t, o.Input, "#include \"lib.h\"\ncgo *\n")
-	o.NoCompile = true
-	wantError(t, Run(t.Context(), o), "x.bind:2: the C compiler must read the headers to find *, but --no-compile")
-	o.NoCompile = false
 	write(t, o.Input, "\n#include \"absent.h\"\ncgo *\n")
 	wantError(t, Run(t.Context(), o), "x.bind:2: ")
 	t.Setenv("CC", "no-such-cc")
@@ -111,19 +115,13 @@ func TestSelectorFaults(t *testing.T) {
 }
 
 func TestWhatOnlyTheHeadersTextShows(t *testing.T) {
-	o, _ := withHeaders(t, "x.bind")
-	cases := []struct{ line, want string }{
+	cases := []lineCase{
 		{"leaf void lib_pair(out int *both)", "the header gives both 2 elements"},
 		{"leaf void lib_pair(int both[1]) as Short", "the header gives both 2 elements"},
 		{"leaf void lib_pair(out int both[2]) as Right", ""},
 		{"leaf optional int inner_one(void)", "inner_one cannot be optional"},
 	}
-	src := "#include \"lib.h\"\n"
-	for _, c := range cases {
-		src += c.line + "\n"
-	}
-	write(t, o.Input, src)
-	wantFaults(t, o, cases)
+	wantFaults(t, libHeader(t), cases)
 }
 
 func TestTheMostExactLineDecides(t *testing.T) {
@@ -147,15 +145,46 @@ func TestTheMostExactLineDecides(t *testing.T) {
 	}
 }
 
-// A prototype that parses by itself may still need its macros.
-func TestPrototypesFallBackOnTheHeaders(t *testing.T) {
-	o, _ := withHeaders(t, "x.bind")
-	write(t, o.Input, "#include \"lib.h\"\n#define CONST const\nleaf CONST char *lib_greeting(void);\n")
-	if code := mustRun(t, o); !strings.Contains(code, "func LibGreeting() string") {
+func TestOtherLinesChangeNoType(t *testing.T) {
+	const header = `typedef unsigned long ticket; typedef struct { int x, y; } point, *pointp; typedef void *db;
+#define LIMIT 9
+ticket next(ticket); point origin(void); int area(pointp); db db_open(void); int other(point *);`
+	api := func(lines ...string) (found []string) {
+		o, _ := withHeader(t, header, lines...)
+		for line := range strings.Lines(mustRun(t, o)) {
+			if (strings.HasPrefix(line, "type ") || strings.HasPrefix(line, "func ")) && !strings.Contains(line, "Other") {
+				found = append(found, strings.TrimSpace(line))
+			}
+		}
+		return slices.Sorted(slices.Values(found))
+	}
+	want := []string{"func Area(arg1 *Point) int32 {", "func DbOpen() Db {", "func Next(t uint) uint {", "func Origin() Point {",
+		"type Db unsafe.Pointer", "type Point struct {", "type Ticket = uint"}
+	lines := []string{"cgo ticket next(ticket t);", "cgo point origin(void);", "cgo db db_open(void);", "cgo area"}
+	for _, more := range []string{"", "const LIMIT", "cgo *"} {
+		if got := api(append(lines, more)...); !slices.Equal(got, want) {
+			t.Errorf("with %q: got %q", more, got)
+		}
+	}
+}
+
+// Without a record of the layouts that it has seen, bind would take hours.
+func TestDeeplyNestedStructs(t *testing.T) {
+	header := "struct s0 { char c; };\n"
+	for i := range 40 {
+		header += fmt.Sprintf("struct s%d { struct s%d a, b; };\n", i+1, i)
+	}
+	o, _ := withHeader(t, header+"int f(struct s40 *);", "cgo f")
+	if code := mustRun(t, o); !strings.Contains(code, "func F(arg1 *S40) int32") {
 		t.Errorf("got\n%s", code)
 	}
-	o.Check = true
-	mustRun(t, o)
+}
+
+func TestPatternsLeaveOutTheHeadersThatBindAdds(t *testing.T) {
+	o, _ := withHeader(t, "int strange(void);", "cgo str*", "cgo abs")
+	if code := mustRun(t, o); strings.Count(code, "\nfunc ") != 2 || !strings.Contains(code, "func Abs(") {
+		t.Errorf("got\n%s", code)
+	}
 }
 
 func TestFunctionsThatTheLibraryLacks(t *testing.T) {
@@ -173,7 +202,7 @@ static inline int through(void) { return gone(); }`
 	} {
 		o := project(t, "#cgo LDFLAGS: -L${SRCDIR} -lpart\n#include \"part.h\"\n"+lines)
 		dir, said := filepath.Dir(o.Input), new(strings.Builder)
-		o.NoCompile, o.Stderr = false, said
+		o.Stderr = said
 		write(t, filepath.Join(dir, "part.h"), header)
 		// An archive gives up a member only for a strong reference.
 		build := exec.CommandContext(t.Context(), "sh", "-c",

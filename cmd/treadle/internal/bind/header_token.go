@@ -1,18 +1,30 @@
 package bind
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	textscanner "text/scanner"
 )
 
-// Words of GNU C that come before a declared name, apart from cKeywords.
+// Words of C and of GNU C, by the part that they play in a declaration.
 var (
+	typeWords      = strings.Fields("void char short int long signed unsigned float double")
 	otherTypeWords = strings.Fields("_Bool _Complex __complex__ __int128 __signed__ __signed")
+	tagWords       = strings.Fields("struct union enum")
+	// These make no difference to a caller.
+	idleWords = strings.Fields("extern static inline register restrict _Noreturn __inline __inline__ __extension__ " +
+		"__restrict __restrict__ _Nullable _Nonnull _Null_unspecified")
 	otherIdleWords = strings.Fields("_Atomic _Thread_local __thread __const __const__ __volatile __volatile__ __cdecl __stdcall")
 	attributeWords = strings.Fields("__attribute__ __attribute __declspec __asm__ __asm asm _Alignas _Static_assert")
 	typeofWords    = strings.Fields("__typeof__ __typeof typeof")
+	cKeywords      = slices.Concat(typeWords, tagWords, idleWords, strings.Fields(
+		"const volatile typedef auto break case continue default do else for goto if return sizeof switch while"))
 )
+
+func isKeyword(token string) bool { return slices.Contains(cKeywords, token) }
+
+func isIdentifier(token string) bool { return isName(token) && !isKeyword(token) }
 
 // declaredName finds the name in a declaration or a parameter, or returns -1.
 func declaredName(tokens []string, hasType bool) int {
@@ -38,6 +50,25 @@ func declaredName(tokens []string, hasType bool) int {
 		}
 	}
 	return -1
+}
+
+func typedefNames(tokens []string) (names []string) {
+	for i, part := range splitList(tokens) {
+		if at := declaredName(part, i > 0); at >= 0 {
+			names = append(names, part[at])
+		}
+	}
+	return names
+}
+
+// arrayLength returns the number in the brackets of a parameter, or 0.
+func arrayLength(param []string) int {
+	start := slices.Index(param, "[")
+	if start < 0 || param[len(param)-1] != "]" {
+		return 0
+	}
+	n, _ := strconv.ParseInt(strings.Trim(strings.TrimPrefix(strings.Join(param[start:], ""), "[static"), "[()uUlL]"), 0, 32) // Anything else is 0.
+	return int(n)
 }
 
 func withoutAttributes(tokens []string) (kept []string) {
@@ -89,20 +120,7 @@ func splitList(tokens []string) (parts [][]string) {
 	return parts
 }
 
-// cTokens splits preprocessed C. It drops the suffixes of numbers.
-func cTokens(text string) (tokens []string) {
-	var s textscanner.Scanner
-	s.Init(strings.NewReader(text))
-	s.Mode = textscanner.ScanIdents | textscanner.ScanInts | textscanner.ScanChars | textscanner.ScanStrings
-	s.Error = func(*textscanner.Scanner, string) {} // C has literals that Go has not.
-	for kind := s.Scan(); kind != textscanner.EOF; kind = s.Scan() {
-		tokens = append(tokens, s.TokenText())
-		for kind == textscanner.Int && s.Peek() > 0 && s.Peek() <= 'z' && isWordByte(byte(s.Peek())) {
-			s.Next()
-		}
-		if n := len(tokens) - 3; n >= 0 && tokens[n] == "." && tokens[n+1] == "." && tokens[n+2] == "." {
-			tokens = append(tokens[:n], "...")
-		}
-	}
-	return tokens
-}
+var cToken = regexp.MustCompile(`"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|[\w$\pL]+|\.\.\.|\S`)
+
+// cTokens splits preprocessed C.
+func cTokens(text string) []string { return cToken.FindAllString(text, -1) }

@@ -1,10 +1,12 @@
 package bind
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"fmt"
 	"go/token"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,41 +14,47 @@ import (
 
 // underlying strips t of typedefs and qualifiers.
 func underlying(t dwarf.Type) dwarf.Type {
-	for {
-		switch u := t.(type) {
-		case *dwarf.TypedefType:
-			t = u.Type
-		case *dwarf.QualType:
-			t = u.Type
-		default:
-			return t
-		}
+	if typedef, ok := unqualified(t).(*dwarf.TypedefType); ok {
+		return underlying(typedef.Type)
 	}
+	return unqualified(t)
 }
 
 func unqualified(t dwarf.Type) dwarf.Type {
-	for {
-		q, ok := t.(*dwarf.QualType)
-		if !ok {
-			return t
-		}
-		t = q.Type
+	if q, ok := t.(*dwarf.QualType); ok {
+		return unqualified(q.Type)
 	}
+	return t
+}
+
+// pointee returns what t points to, or nil if it is no pointer.
+func pointee(t dwarf.Type) dwarf.Type {
+	if pointer, ok := underlying(t).(*dwarf.PtrType); ok {
+		return pointer.Type
+	}
+	return nil
 }
 
 // functionType returns the type of a function or of a pointer to one, or nil.
 func functionType(t dwarf.Type) *dwarf.FuncType {
-	t = underlying(t)
-	if pointer, ok := t.(*dwarf.PtrType); ok {
-		t = underlying(pointer.Type)
-	}
-	f, _ := t.(*dwarf.FuncType)
+	f, _ := underlying(cmp.Or(pointee(t), t)).(*dwarf.FuncType)
 	return f
+}
+
+// tagOf returns "struct", "union" or "enum" if t is one, and its tag if it has one.
+func tagOf(t dwarf.Type) (word, tag string) {
+	switch t := t.(type) {
+	case *dwarf.StructType:
+		return t.Kind, t.StructName
+	case *dwarf.EnumType:
+		return "enum", t.EnumName
+	}
+	return "", ""
 }
 
 func isVoid(t dwarf.Type) bool {
 	_, ok := underlying(t).(*dwarf.VoidType)
-	return ok || t == nil
+	return ok
 }
 
 // isInteger reports whether t is an integer type that Go has too.
@@ -66,168 +74,164 @@ func cgoCanName(name string) bool {
 }
 
 // declaredFunction returns d's result and parameters.
-func (p *parser) declaredFunction(d *declaration) *function {
+func (b *builder) declaredFunction(d *declaration) *function {
 	if d.kind == declaresFunctionMacro {
-		p.fail("it is a macro; wrap it in a static inline function in a header of your own")
+		fail("it is a macro; wrap it in a static inline function in a header of your own")
 	}
 	if d.typ == nil {
-		p.fail("the compiler refuses any use of it")
+		fail("the compiler refuses any use of it")
 	}
 	for _, param := range d.params {
-		// On most platforms, the type that C passes for it looks like any other.
-		if slices.ContainsFunc(param, func(token string) bool { return strings.HasSuffix(token, "va_list") }) && !slices.Contains(param, "(") {
-			p.refuseType("va_list")
-		}
+		refuseVaList(param)
 	}
-	f := p.convertFunction(functionType(d.typ))
+	f := b.convertFunction(functionType(d.typ), d.params)
 	if f.fixed >= 0 {
-		p.fail(`it is variadic; write a prototype that lists the arguments after the "..."`)
-	}
-	for i, par := range f.params[:min(len(f.params), len(d.params))] {
-		if at := declaredName(d.params[i], false); at >= 0 && plain(d.params[i][at], "") == d.params[i][at] {
-			par.name = d.params[i][at]
-		}
-		if n := arrayLength(d.params[i]); n > 1 && n <= maxArray && par.form == asValue && par.typ.kind == kindPointer && !par.typ.isVoidPointer() {
-			par.form, par.length = asArray, n
-		}
+		fail(`it is variadic; write a prototype that lists the arguments after the "..."`)
 	}
 	return f
 }
 
-func (p *parser) convertFunction(t *dwarf.FuncType) *function {
-	f := &function{result: param{typ: p.convert(unqualified(t.ReturnType)), slot: "r"}, fixed: -1}
+// convertFunction takes from the text of the parameters what their types lack: names and brackets.
+func (b *builder) convertFunction(t *dwarf.FuncType, text [][]string) *function {
+	f := &function{result: param{typ: b.convert(unqualified(t.ReturnType)), slot: "r"}, fixed: -1}
+	text = slices.Concat(text, make([][]string, len(t.ParamType)))
 	for i, typ := range t.ParamType {
 		if _, ok := typ.(*dwarf.DotDotDotType); ok {
-			if i > 0 { // As in cgo, "int f()" takes nothing.
-				f.fixed = i
-			}
+			f.fixed = cmp.Or(i, -1) // As in cgo, "int f()" takes nothing.
 			break
 		}
-		par := &param{slot: fmt.Sprint("p", i), typ: p.convert(unqualified(typ))}
-		// A library that names such a pointer often wants that very pointer back.
-		if _, isNamed := unqualified(typ).(*dwarf.TypedefType); par.typ.isCString() && !isNamed {
-			par.form = asCString
+		tokens := text[i]
+		p := &param{slot: fmt.Sprint("p", i), typ: b.convert(unqualified(typ))}
+		if at := declaredName(tokens, false); at >= 0 && plain(tokens[at], "") == tokens[at] {
+			p.name = tokens[at]
 		}
-		f.params = append(f.params, par)
+		switch n := arrayLength(tokens); {
+		case b.isString(p.typ, "", ""):
+			p.form = asCString
+		case n > 1 && n <= maxArray && p.typ.kind == kindPointer && !p.typ.isVoidPointer():
+			p.form, p.length = asArray, n
+		case p.typ.span() != nil && !slices.Contains(tokens, "["):
+			p.becomeSpan()
+		}
+		if i > 0 && f.params[i-1].form == asSpan && f.params[i-1].typ.kind == kindPointer && (p.isCount() || p.typ.kind == kindInteger && p.name == "") {
+			f.params[i-1].doubted(f) // There may be several.
+		}
+		f.params = append(f.params, p)
 	}
-	_, f.result.byAddress = unqualified(t.ReturnType).(*dwarf.TypedefType)
 	return f
 }
 
 // convert returns bind's form of a type. One that has no Go type is of kindVoid,
 // so that a pointer to it is an unsafe.Pointer.
-func (p *parser) convert(t dwarf.Type) *ctype {
+func (b *builder) convert(t dwarf.Type) *ctype {
 	switch t := t.(type) {
 	case nil, *dwarf.VoidType:
 		return &ctype{kind: kindVoid, c: "void", isVoid: true}
 	case *dwarf.QualType:
-		return p.convert(t.Type).qualified(t.Qual)
+		return b.convert(t.Type).qualified(t.Qual)
 	case *dwarf.PtrType:
-		pointer := p.convert(t.Type).pointer()
+		pointer := b.convert(t.Type).pointer()
 		if f, ok := t.Type.(*dwarf.FuncType); ok {
-			pointer.c = p.spellFunction(f, "(*)")
+			pointer.c = b.spellFunction(f, "(*)")
+		} else if _, tag := tagOf(t.Type); strings.HasSuffix(tag, "__va_list_tag") {
+			pointer.c = "__builtin_va_list" // C has no other name for it.
 		}
 		return pointer
 	case *dwarf.FuncType:
-		pointer, _ := underlying(firstOrNil(t.ParamType)).(*dwarf.PtrType)
-		return &ctype{
-			kind:     kindVoid,
-			c:        p.spellFunction(t, ""),
-			callee:   func() *function { return p.convertFunction(t) },
-			releases: isVoid(t.ReturnType) && len(t.ParamType) == 1 && pointer != nil && isVoid(pointer.Type),
-		}
+		releases := isVoid(t.ReturnType) && len(t.ParamType) == 1 && isVoid(pointee(t.ParamType[0]))
+		return &ctype{kind: kindVoid, c: b.spellFunction(t, ""), releases: releases, callee: func() *function { return b.convertFunction(t, nil) }}
 	case *dwarf.ArrayType:
-		return &ctype{kind: kindVoid, c: p.spell(t), elem: p.convert(t.Type), length: int(t.Count)}
+		elem := b.convert(t.Type)
+		return &ctype{kind: kindVoid, c: strings.Replace(fmt.Sprintf("%s%s[%d])", typeofPrefix, elem.c, t.Count), "[-1]", "[]", 1), elem: elem, length: int(t.Count)}
 	case *dwarf.TypedefType:
-		return p.convertOnce(t.Name, func() *ctype { return p.convertTypedef(t) })
-	case *dwarf.StructType:
-		spelling := p.spell(t)
-		return p.convertOnce(spelling, func() *ctype { return p.convertRecord(t, spelling, t.StructName) })
-	case *dwarf.EnumType:
-		spelling := p.spell(t)
-		return p.convertOnce(spelling, func() *ctype { return p.convertEnum(t, spelling) })
+		return b.convertOnce(t.Name, func() *ctype { return b.convertTypedef(t) })
+	case *dwarf.StructType, *dwarf.EnumType:
+		word, tag := tagOf(t)
+		spelling := word + " " + tag
+		if tag == "" {
+			if spelling = b.header.names[t]; spelling == "" {
+				fail("it uses a type that has no name")
+			}
+		}
+		return b.convertOnce(spelling, func() *ctype { return b.convertRecordOrEnum(t, spelling) })
+	case *dwarf.DotDotDotType:
+		return &ctype{c: "..."}
 	}
-	return p.number(t)
+	name := numberWords.Replace(t.Common().Name)
+	return cmp.Or(scalarType(name), scalarType(strings.TrimSuffix(name, " int")), &ctype{kind: kindVoid, c: name, stopsCgo: stopsCgo(t, make(map[dwarf.Type]bool))})
 }
 
-// number converts a type that is made of no other.
-func (p *parser) number(t dwarf.Type) *ctype {
-	name := t.Common().Name
-	c := scalarType(name)
-	if c == nil && attempt(func() { c = p.builtin(strings.Fields(name)) }) != "" {
-		c = &ctype{kind: kindVoid, c: strings.Replace(name, "complex ", "_Complex ", 1), stopsCgo: stopsCgo(t, make(map[dwarf.Type]bool))}
-	}
-	return c
-}
-
-func firstOrNil(types []dwarf.Type) dwarf.Type {
-	if len(types) == 0 {
-		return nil
-	}
-	return types[0]
-}
+// numberWords turns the compilers' names of number types into the usual ones.
+var numberWords = strings.NewReplacer("long long unsigned", "unsigned long long", "long unsigned", "unsigned long",
+	"short unsigned", "unsigned short", "complex ", "_Complex ", "bool", "_Bool")
 
 // convertOnce prefers what the input says of a type, or an earlier conversion.
-func (p *parser) convertOnce(spelling string, convert func() *ctype) *ctype {
-	if t := p.known[spelling]; t != nil {
-		return t
-	}
-	if t := scalarType(spelling); t != nil && spelling != "bool" { // A typedef called bool is seldom _Bool.
+func (b *builder) convertOnce(spelling string, convert func() *ctype) *ctype {
+	if t := cmp.Or(b.known[spelling], scalarType(spelling)); t != nil {
 		return t
 	}
 	t := convert()
-	p.known[spelling], p.converted = t, append(p.converted, spelling)
+	b.known[spelling], b.converted = t, append(b.converted, spelling)
 	return t
 }
 
-func (p *parser) convertTypedef(t *dwarf.TypedefType) *ctype {
+// anyMemory matches the typedefs of void, or of a pointer to it, that are not handles: GLvoid, gpointer.
+var anyMemory = regexp.MustCompile(`(?i)void|pointer|ptr|addr|data|buf`)
+
+func (b *builder) convertTypedef(t *dwarf.TypedefType) *ctype {
 	// The C library's private names for numbers differ between platforms.
 	inner := t.Type
-	for {
-		private, ok := inner.(*dwarf.TypedefType)
-		if !ok || !strings.HasPrefix(private.Name, "__") || !isInteger(private) {
-			break
-		}
-		inner = private.Type
+	for isInteger(inner) && strings.HasPrefix(inner.Common().Name, "__") && inner != underlying(inner) {
+		inner = inner.(*dwarf.TypedefType).Type
+	}
+	if b.header.names[unqualified(inner)] == t.Name {
+		return b.convertRecordOrEnum(unqualified(inner), t.Name)
 	}
 	var c ctype
-	switch u := unqualified(inner).(type) {
-	case *dwarf.StructType:
-		if u.StructName == "" {
-			return p.convertRecord(u, t.Name, t.Name)
+	if attempt(func() { c = *b.convert(inner) }) != "" { // It leads to a type that has no name.
+		if pointee(inner) != nil {
+			c.kind, c.elem = kindPointer, b.convert(nil)
 		}
-	case *dwarf.EnumType:
-		if u.EnumName == "" {
-			return p.convertEnum(u, t.Name)
-		}
-	}
-	if attempt(func() { c = *p.convert(inner) }) != "" { // It leads to a type that has no name.
-		if c.c = t.Name; isPointer(inner) {
-			c.kind, c.elem = kindPointer, p.convert(nil)
-		}
-		return &c
-	}
-	if c.kind != kindVoid && c.kind != kindFuncPointer {
-		p.typedefs = append(p.typedefs, &typedef{line: p.line, name: t.Name, typ: new(c)})
+	} else if c.kind != kindFuncPointer && (c.kind != kindVoid || c.isVoid) {
+		b.typedefs = append(b.typedefs, &typedef{line: b.line, name: t.Name, typ: new(c)})
 	}
 	c.c = t.Name
-	c.nameAfter(t.Name)
+	switch params := b.header.callbacks[t.Name]; {
+	case c.callee != nil && params != nil:
+		c.callee = func() *function { return b.convertFunction(functionType(t), params) }
+	case c.kind == kindNamed && !c.named.aliased && c.named.isTagged(): // A struct takes the name of its first typedef.
+		c.named.cName, c.named.aliased = t.Name, true
+	case c.named != nil || b.restated[t.Name] != 0 || anyMemory.MatchString(t.Name):
+	case c.isVoid:
+		c.named = b.newType(&named{c: t.Name, handle: "struct{ _ [0]byte }"})
+	case c.kind == kindPointer && c.elem.isVoid && c.elem.named == nil:
+		c.named = b.newType(&named{c: t.Name, handle: "unsafe.Pointer"})
+	}
 	return &c
 }
 
-func isPointer(t dwarf.Type) bool {
-	_, ok := underlying(t).(*dwarf.PtrType)
-	return ok
+func (b *builder) newType(n *named) *named {
+	n.naming = naming{line: b.line, cName: n.c[strings.IndexByte(n.c, ' ')+1:], chosen: true}
+	b.types = append(b.types, n)
+	return n
 }
 
-func (p *parser) convertRecord(t *dwarf.StructType, spelling, name string) *ctype {
+func (b *builder) convertRecordOrEnum(t dwarf.Type, spelling string) *ctype {
+	if enum, ok := t.(*dwarf.EnumType); ok && isInteger(t) {
+		bits := 8 * t.Size()
+		integer := fmt.Sprintf("int%d_t", bits)
+		if bits < 64 && slices.ContainsFunc(enum.Val, func(v *dwarf.EnumValue) bool { return v.Val >= 1<<(bits-1) }) {
+			integer = "u" + integer
+		}
+		b.typedefs = append(b.typedefs, &typedef{line: b.line, name: spelling, typ: scalarType(integer), isEnum: true})
+		return &ctype{kind: kindInteger, c: spelling, scalar: scalars[integer]}
+	}
+	record, _ := t.(*dwarf.StructType)
 	stops := stopsCgo(t, make(map[dwarf.Type]bool))
-	if stops || strings.Contains(name, "va_list") || !token.IsIdentifier(strings.ReplaceAll(spelling, " ", "_")) {
+	if record == nil || stops || strings.Contains(spelling, "va_list") || !token.IsIdentifier(strings.ReplaceAll(spelling, " ", "_")) {
 		return &ctype{kind: kindVoid, c: spelling, stopsCgo: stops}
 	}
-	c := p.newType(spelling, name)
-	c.named.record, c.named.chosen = t, true
-	return c
+	return &ctype{kind: kindNamed, c: spelling, named: b.newType(&named{c: spelling, record: record})}
 }
 
 // stopsCgo reports whether t leads to a type on which cgo gives up.
@@ -253,105 +257,52 @@ func stopsCgo(t dwarf.Type, seen map[dwarf.Type]bool) bool {
 	return false
 }
 
-func (p *parser) convertEnum(t *dwarf.EnumType, spelling string) *ctype {
-	if !isInteger(t) {
-		return &ctype{kind: kindVoid, c: spelling}
+// spellFunction writes a function's type in a form that a name can follow. The
+// types in it go to a builder of their own, since Go needs none of them.
+func (b *builder) spellFunction(t *dwarf.FuncType, declarator string) string {
+	if b.speller == nil {
+		b.speller = &builder{header: b.header, known: make(map[string]*ctype)}
+		b.speller.speller = b.speller
 	}
-	bits := 8 * t.Size()
-	integer := fmt.Sprintf("int%d_t", bits)
-	if bits < 64 && slices.ContainsFunc(t.Val, func(v *dwarf.EnumValue) bool { return v.Val >= 1<<(bits-1) }) {
-		integer = "u" + integer
-	}
-	return p.enum(spelling, integer)
-}
-
-// spell writes a type in a form that a name can follow, and declares nothing in Go.
-func (p *parser) spell(t dwarf.Type) string {
-	switch t := t.(type) {
-	case nil, *dwarf.VoidType:
-		return "void"
-	case *dwarf.DotDotDotType:
-		return "..."
-	case *dwarf.QualType:
-		return (&ctype{c: p.spell(t.Type)}).qualified(t.Qual).c
-	case *dwarf.PtrType:
-		if f, ok := t.Type.(*dwarf.FuncType); ok {
-			return p.spellFunction(f, "(*)")
-		}
-		if record, ok := t.Type.(*dwarf.StructType); ok && strings.HasSuffix(record.StructName, "__va_list_tag") {
-			return "__builtin_va_list" // C has no other name for it.
-		}
-		return declare(p.spell(t.Type), "*")
-	case *dwarf.FuncType:
-		return p.spellFunction(t, "")
-	case *dwarf.ArrayType:
-		if t.Count < 0 {
-			return fmt.Sprintf("%s%s[])", typeofPrefix, p.spell(t.Type))
-		}
-		return fmt.Sprintf("%s%s[%d])", typeofPrefix, p.spell(t.Type), t.Count)
-	case *dwarf.StructType:
-		return p.spellTag(t.Kind, t.StructName)
-	case *dwarf.EnumType:
-		return p.spellTag("enum", t.EnumName)
-	case *dwarf.TypedefType:
-		return t.Name
-	}
-	return p.number(t).c
-}
-
-func (p *parser) spellTag(word, tag string) string {
-	if tag == "" {
-		p.fail("it uses a type that has no name")
-	}
-	return word + " " + tag
-}
-
-func (p *parser) spellFunction(t *dwarf.FuncType, declarator string) string {
 	var params []string
 	for _, param := range t.ParamType {
-		params = append(params, p.spell(unqualified(param)))
+		params = append(params, b.speller.convert(unqualified(param)).c)
 	}
-	list := strings.Join(params, ", ")
-	switch list {
-	case "":
-		list = "void"
-	case "...":
-		list = ""
-	}
-	return fmt.Sprintf("%s%s(%s))", typeofPrefix, declare(p.spell(t.ReturnType), declarator), list)
+	list := strings.TrimPrefix(cmp.Or(strings.Join(params, ", "), "void"), "...") // Dots alone stand for "int f()".
+	return fmt.Sprintf("%s%s(%s))", typeofPrefix, declare(b.speller.convert(t.ReturnType).c, declarator), list)
 }
 
 // firstValidAddress is the least pointer, nil aside, that Go lets a stack hold.
 const firstValidAddress = 4096
 
-func (p *parser) addConstant(n naming, d *declaration) {
+func (b *builder) addConstant(n naming, d *declaration) {
 	c := &constant{naming: n}
 	switch t := underlying(d.typ).(type) {
 	case nil:
-		p.fail("it is not a constant")
+		fail("it is not a constant")
 	case *dwarf.FloatType:
 		if math.IsInf(d.real, 0) || math.IsNaN(d.real) {
-			p.fail("Go has no constant for %v", d.real)
+			fail("Go has no constant for %v", d.real)
 		}
 		if c.real = strconv.FormatFloat(d.real, 'g', -1, 64); !strings.ContainsAny(c.real, ".e") {
 			c.real += ".0"
 		}
 	case *dwarf.PtrType:
 		if d.address > 0 && d.address < firstValidAddress {
-			p.fail("Go cannot hold the pointer %#x", d.address)
+			fail("Go cannot hold the pointer %#x", d.address)
 		}
-		c.pointer = p.convert(unqualified(d.typ))
+		c.pointer = b.convert(unqualified(d.typ))
 	case *dwarf.ArrayType:
 		if t.Type.Size() != 1 || !slices.ContainsFunc(d.expansion, func(token string) bool { return token[0] == '"' }) {
-			p.fail("it is an array, but not a string of char")
+			fail("it is an array, but not a string of char")
 		}
 	default:
 		if !isInteger(t) {
-			p.fail("it is not a number, string or pointer that Go has a type for")
+			fail("it is not a number, string or pointer that Go has a type for")
 		}
 	}
 	if c.real == "" && c.pointer == nil && !cgoCanName(d.name) {
-		p.fail("cgo cannot name it")
+		fail("cgo cannot name it")
 	}
-	p.constants = append(p.constants, c)
+	b.constants = append(b.constants, c)
 }

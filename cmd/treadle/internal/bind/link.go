@@ -3,8 +3,6 @@ package bind
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,23 +17,17 @@ import (
 // linkerName finds the names in the messages of GNU ld, gold, lld and Apple's ld.
 var linkerName = regexp.MustCompile("[`'](\\w+)'|\"_(\\w+)\"|undefined symbol: (\\w+)|:\\((\\w+)\\)| _(\\w+) in ")
 
-// link sets the symbol of each function that the package's libraries lack, and
-// returns the names of the inline functions that call such a one. A link that
-// fails for any other reason is left to the go command.
-func (c *compiler) link(ctx context.Context, f *file) (inline []string, err error) {
-	dir, err := os.MkdirTemp("", "treadle-bind-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
+// link sets the symbol of each function that the package's libraries lack. It
+// refuses a pattern's inline functions that call such a one, and reports whether
+// there were any. A link that fails for any other reason is left to the go command.
+func (c *compiler) link(ctx context.Context, h *header, f *file) (refused bool, err error) {
 	more, err := pkgConfig(ctx, c.env, c.pkg, "--libs")
 	if err != nil {
-		return nil, err
+		return false, err
 	}
-	args := slices.Concat([]string{"-w", "-g0", "-O0", "-o", filepath.Join(dir, "probe"), "-x", "none"},
-		splitFlags(c.env.LDFlags), libraryFlags(slices.Concat(c.pkg.CgoLDFLAGS, more)), []string{"-pthread"})
+	args := slices.Concat([]string{"-w", "-g0", "-O0", "-o", c.scratch, "-x", "none"},
+		splitFlags(c.env.LDFlags), harmless(slices.Concat(c.pkg.CgoLDFLAGS, more), libraryFlags), []string{"-pthread"})
 
-	var h *header
 	var missing []string
 	funcs := slices.DeleteFunc(slices.Clone(f.funcs), func(fn *function) bool { return fn.symbol != "" })
 	for before := -1; before != len(funcs); { // Some linkers stop after a few errors.
@@ -49,14 +41,9 @@ func (c *compiler) link(ctx context.Context, f *file) (inline []string, err erro
 		if !ok {
 			break
 		}
-		if h == nil {
-			if h, err = c.listHeader(ctx); err != nil {
-				return nil, err
-			}
-		}
 		expansions, err := c.expand(ctx, names)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
 		undefined := undefinedNames(failure.messages)
 		var rest []*function
@@ -64,19 +51,19 @@ func (c *compiler) link(ctx context.Context, f *file) (inline []string, err erro
 			switch symbol := soleName(expansions[i]); {
 			case !undefined[symbol] || h.objects[symbol] == nil:
 				rest = append(rest, fn)
-			case h.objects[symbol].hasBody:
-				inline = append(inline, fn.cName)
-			case cgoCanName(symbol):
+			case h.objects[symbol].hasBody && fn.chosen:
+				h.refused[fn.cName], refused = "it calls a function that the package's libraries lack", true
+			case !h.objects[symbol].hasBody && cgoCanName(symbol):
 				fn.symbol, missing = symbol, append(missing, fn.cName)
 			}
 		}
 		funcs = rest
 	}
-	if missing != nil && len(c.pkg.CFiles)+len(c.pkg.CXXFiles)+len(c.pkg.MFiles)+len(c.pkg.SysoFiles) == 0 {
+	if missing != nil && !c.elsewhere && len(c.pkg.CFiles)+len(c.pkg.CXXFiles)+len(c.pkg.MFiles)+len(c.pkg.SysoFiles) == 0 {
 		f.warnings.add(1, "the package's libraries lack these functions, so a program that calls one will not link: %s",
 			strings.Join(slices.Compact(missing), ", "))
 	}
-	return inline, ctx.Err()
+	return refused, ctx.Err()
 }
 
 func undefinedNames(messages string) map[string]bool {
@@ -87,22 +74,4 @@ func undefinedNames(messages string) map[string]bool {
 		}
 	}
 	return names
-}
-
-// symbolNote records in the output that a function has a symbol.
-const symbolNote = "// Go passes the address of %s, whose symbol is %s."
-
-var symbolNotes = regexp.MustCompile(`// Go passes the address of (\w+), whose symbol is (\w+)\.`)
-
-// keepSymbols takes the result of the last link from the old output.
-func (f *file) keepSymbols(old []byte) {
-	symbols := make(map[string]string)
-	for _, match := range symbolNotes.FindAllSubmatch(old, -1) {
-		symbols[string(match[1])] = string(match[2])
-	}
-	for _, fn := range f.funcs {
-		if fn.symbol == "" {
-			fn.symbol = symbols[fn.cName]
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"fmt"
 	"slices"
@@ -9,21 +10,18 @@ import (
 
 // A file is everything that one input declares, in the order it was written.
 type file struct {
-	name       string          // base name of the input
-	home       string          // the import path of the output, or failing that its package name
-	constraint string          // from //go:build
-	directives []source        // #include, #define and #cgo
-	prefixes   map[string]bool // dropped from C names to make Go names
-	selectors  []*selector
-	typedefs   []*typedef
-	types      []*named
-	aliases    []*alias
-	funcs      []*function
-	constants  []*constant
+	*input
+	home      string // the import path of the output, or failing that its package name
+	typedefs  []*typedef
+	types     []*named
+	aliases   []*alias
+	funcs     []*function
+	constants []*constant
+	errorType *naming // if any function has a check
 
-	fromHeaders bool     // the compiler has read the headers for it
-	skipped     []source // what patterns matched in vain; the text says why
-	warnings    faults
+	skipped  []source // what patterns matched in vain; the text says why
+	doubts   []source // the functions that may be unsafe; the text says what to do
+	warnings faults
 }
 
 // A source is a line of C and the line of the input that it stands for.
@@ -38,9 +36,8 @@ type kind int
 const (
 	kindVoid kind = iota // or another type that Go knows only through an unsafe.Pointer
 	kindInteger
-	kindFloat
-	kindBool
-	kindNamed // a struct, or a type whose meaning is left to cgo
+	kindFloatOrBool
+	kindNamed // a struct or union
 	kindPointer
 	kindFuncPointer
 )
@@ -53,7 +50,7 @@ type ctype struct {
 	stopsCgo bool   // cgo gives up on it, even behind a pointer
 	isVoid   bool   // and not just of kindVoid
 	scalar   scalar // for integers, floats and bools
-	named    *named // for kindNamed
+	named    *named // for kindNamed, and for a handle: a typedef of void, or of a pointer to it
 	elem     *ctype // for kindPointer, and for a typedef of an array
 	length   int    // for a typedef of an array, whose kind is kindVoid
 
@@ -74,28 +71,43 @@ func (t *ctype) isAddress() bool { return t.kind == kindPointer || t.kind == kin
 
 func (t *ctype) isVoidPointer() bool { return t.kind == kindPointer && t.elem.kind == kindVoid }
 
-// mayBeInteger reports whether t is an integer, or a bare name that may stand for one.
-func (t *ctype) mayBeInteger() bool {
-	return t.kind == kindInteger || t.isOpaque() && !t.named.isTagged() && t.named.record == nil
+func (t *ctype) isHandle() bool { return t.isVoidPointer() && cmp.Or(t.named, t.elem.named) != nil }
+
+// span returns that of the struct which t is or points to, or nil.
+func (t *ctype) span() *span {
+	if t.kind == kindPointer {
+		t = t.elem
+	}
+	if t.named == nil {
+		return nil
+	}
+	return t.named.span
+}
+
+// bareName returns the last word of t's spelling.
+func (t *ctype) bareName() string { return t.c[strings.LastIndexByte(t.c, ' ')+1:] }
+
+func (t *ctype) qualified(qualifier string) *ctype {
+	q := *t
+	q.isConst = t.isConst || qualifier == "const"
+	if q.c = qualifier + " " + t.c; strings.Contains(t.c, "*") {
+		q.c = declare(t.c, qualifier)
+	}
+	return &q
 }
 
 // isRelease reports whether t looks like the type of free.
 func (t *ctype) isRelease() bool { return t.kind == kindFuncPointer && t.releases }
-
-// needsCast reports whether t's Go type may be other than the one that cgo gives it.
-func (t *ctype) needsCast() bool {
-	return t.kind == kindNamed && (t.named.fields != nil || t.named.record != nil)
-}
 
 // pointsToBytes reports whether t points to one of C's byte-sized types or to void.
 func (t *ctype) pointsToBytes() bool {
 	return t.kind == kindPointer && (t.elem.isVoid || t.elem.scalar.goType == "byte")
 }
 
-// isOpaque reports whether t's meaning is left to cgo, so that bind knows only its name.
+// isOpaque reports whether t is a struct or union whose Go type is left to cgo.
 func (t *ctype) isOpaque() bool { return t.kind == kindNamed && t.named.fields == nil }
 
-// isCString reports whether t is const char *, which is a string unless marked raw.
+// isCString reports whether t is const char *.
 func (t *ctype) isCString() bool {
 	return t.kind == kindPointer && t.elem.isConst && t.elem.scalar.c == "char"
 }
@@ -129,39 +141,21 @@ type scalar struct {
 
 // scalars holds them by their C names.
 var scalars = func() map[string]scalar {
-	list := []scalar{
-		{"char", "char", "byte", ""},
-		{"signed char", "schar", "int8", ""},
-		{"unsigned char", "uchar", "byte", ""},
-		{"short", "short", "int16", ""},
-		{"unsigned short", "ushort", "uint16", ""},
-		{"int", "int", "int32", ""},
-		{"unsigned int", "uint", "uint32", ""},
-		{"long", "long", "int", "intptr_t"},
-		{"unsigned long", "ulong", "uint", "uintptr_t"},
-		{"long long", "longlong", "int64", ""},
-		{"unsigned long long", "ulonglong", "uint64", ""},
-		{"uint8_t", "uint8_t", "byte", ""},
-		{"int8_t", "int8_t", "int8", ""},
-		{"size_t", "size_t", "uint", ""},
-		{"ssize_t", "ssize_t", "int", ""},
-		{"ptrdiff_t", "ptrdiff_t", "int", ""},
-		{"intptr_t", "intptr_t", "int", ""},
-		{"uintptr_t", "uintptr_t", "uintptr", ""},
-		{"off_t", "off_t", "int64", "int64_t"},
-		{"time_t", "time_t", "int64", "int64_t"},
-		{"float", "float", "float32", ""},
-		{"double", "double", "float64", ""},
-		{"_Bool", "_Bool", "bool", ""},
-	}
-	for _, goType := range []string{"int16", "int32", "int64", "uint16", "uint32", "uint64"} {
-		list = append(list, scalar{goType + "_t", goType + "_t", goType, ""})
-	}
 	m := make(map[string]scalar)
-	for _, s := range list {
-		m[s.c] = s
+	cgoName := strings.NewReplacer("unsigned ", "u", "signed ", "s", " ", "")
+	twins := map[string]string{"long": "intptr_t", "unsigned long": "uintptr_t", "off_t": "int64_t", "time_t": "int64_t"}
+	for goType, names := range map[string][]string{
+		"int8": {"signed char", "int8_t"}, "byte": {"char", "unsigned char", "uint8_t"},
+		"int16": {"short", "int16_t"}, "uint16": {"unsigned short", "uint16_t"},
+		"int32": {"int", "int32_t"}, "uint32": {"unsigned int", "uint32_t"},
+		"int64": {"long long", "int64_t", "off_t", "time_t"}, "uint64": {"unsigned long long", "uint64_t"},
+		"int": {"long", "ssize_t", "ptrdiff_t", "intptr_t"}, "uint": {"unsigned long", "size_t"},
+		"uintptr": {"uintptr_t"}, "float32": {"float"}, "float64": {"double"}, "bool": {"_Bool"},
+	} {
+		for _, c := range names {
+			m[c] = scalar{c, cgoName.Replace(c), goType, twins[c]}
+		}
 	}
-	m["bool"] = m["_Bool"]
 	return m
 }()
 
@@ -171,30 +165,34 @@ func scalarType(name string) *ctype {
 	if !ok {
 		return nil
 	}
-	t := &ctype{kind: kindInteger, c: s.c, scalar: s}
-	switch s.goType {
-	case "float32", "float64":
-		t.kind = kindFloat
-	case "bool":
-		t.kind = kindBool
+	if s.goType == "byte" || strings.Contains(s.goType, "int") {
+		return &ctype{kind: kindInteger, c: name, scalar: s}
 	}
-	return t
+	return &ctype{kind: kindFloatOrBool, c: name, scalar: s}
 }
 
-// A named is a C type that gets a Go type of its own. If its fields are
-// declared, that is a Go struct. If not, it is whatever cgo makes of the C type.
+// A named is a C type that gets a Go type of its own. If it has fields, that is
+// a Go struct. If not, it is a handle, or whatever cgo makes of the C type.
 type named struct {
 	naming
-	c       string // "struct tm" or "FILE"
+	c       string            // "struct tm" or "FILE"
+	record  *dwarf.StructType // nil for a handle
+	handle  string            // the Go type from which a handle's is defined
 	fields  []field
+	span    *span
+	listed  bool // the input lists its fields
+	copied  bool // Go holds values of it, and not just pointers
 	extern  bool // another file of the package declares the Go type
 	aliased bool // a typedef has given it its name
-
-	record    *dwarf.StructType // if it was read from the headers
-	described bool              // and its fields were too
 }
 
-// An alias gives a Go name to a typedef that the input uses, and the headers explain.
+// A span describes a struct of a pointer and its length, which Go sees as a slice.
+type span struct {
+	data, size      string // the fields' names
+	pointer, length *ctype // and types
+}
+
+// An alias gives a Go name to a type by the name that the input uses for it.
 type alias struct {
 	naming
 	typ    *ctype
@@ -247,17 +245,22 @@ type options struct {
 	optional bool
 
 	// These are about the result.
-	marker string // raw or string
-	free   string // the function that frees it
-	length string // the parameter or function that gives its length
+	marker   string // raw or string
+	nullable bool
+	free     string // the function that frees it
+	length   string // the parameter or function that gives its length
 }
 
 // usesCcall reports whether some wrapper goes through package ccall.
 func (o *options) usesCcall() bool { return o.leaf || o.batch || o.offload }
 
+// A check is what an error line says, in C: when a call has failed, and where its message is.
+type check struct{ failure, message string }
+
 type function struct {
 	naming
 	options
+	check check
 
 	result param
 	params []*param
@@ -267,9 +270,8 @@ type function struct {
 	// then drops the reference unless the program calls the function.
 	symbol string
 
-	bareDots   bool // its prototype ends in "..."
-	mayKeep    bool // it looks as if C kept an argument that is not marked so
-	mayHoldNUL bool // it looks as if its string result had a length
+	stated   bool // the input spells out its type
+	bareDots bool // which ends in "..."
 }
 
 // A form is the way that a parameter or result appears in Go.
@@ -282,45 +284,70 @@ const (
 	asString               // with a length: a string
 	asSlice                // with a length: a slice
 	asArray                // with a constant length: a pointer to an array
+	asSpan                 // in a struct with its length: a slice
+	asStrings              // ended by NULL: a slice of strings
+	asFixed                // the input gives its value: hidden
 	asLength               // the length of a slice or string: hidden
 	asCallback             // a Go function
 	asData                 // the void * that carries the handle of callbacks: hidden
 	asRelease              // the function by which C ends the life of a kept argument: hidden
 )
 
+// marks are what a prototype says of a parameter, beyond C.
+type marks struct {
+	out, in, nullable bool
+	kept              bool   // C uses it after the call
+	release           string // until it calls this parameter
+	marker            string // raw or string
+	free              string // the function that frees an out string
+	value             string // after "="
+	data, accessor    string // callback(data, accessor)
+}
+
 type param struct {
+	marks
 	name, goName string
 	slot         string // its field in the argument struct
 	typ          *ctype
 	form         form
-	marker       string   // raw or string, if the input says so
-	byAddress    bool     // for a result: it is no string unless marked so
+	bound        string   // the name in its brackets
 	length       int      // for asArray, and for asOut if it is an array
-	serves       []*param // for asLength, asData and asRelease
+	limit        *param   // for asCString: what seems to be its length, and must not exceed it
+	serves       []*param // for asLength, asData and asRelease, and for the owner of callbacks
+	releasedBy   *param
+	callback     *callback // for asCallback
+	span         *span     // for asSpan, and for a result or asOut of such a struct
+	updated      bool      // for asSpan: C may replace it, so Go passes a pointer to the slice
 
-	// For asOut.
-	sized  bool   // the input gives its length
-	copied bool   // C hands back a string, which is copied
-	free   string // the function that frees it
-	hidden bool   // it is the length of the result
-
-	kept       bool   // C uses it after the call
-	releasedBy *param // until it calls this function
-
-	callback *callback // for asCallback
+	sized   bool // for asOut: the input gives its length
+	copied  bool // for asOut: C hands back a string, which is copied
+	inPlace bool // for a result or a callback's parameter: Go reads it where C has it
+	hidden  bool // it is a result that another makes needless
 }
 
 // A callback is the type of a Go function that C calls.
 type callback struct {
 	*function
-	data     *param // the outer function's parameter that carries the handle
-	accessor string // the C function that gets the handle from the first parameter, if none is asData
+	data    *param // the outer function's parameter that carries the handle, or the owner
+	carrier *param // the parameter in which that comes back, unless an accessor finds it
+	setter  string // C that makes the owner's address the data
 }
 
 // isInput reports whether the Go wrappers take p.
 func (p *param) isInput() bool {
-	return p.form != asOut && p.form != asLength && p.form != asData && p.form != asRelease
+	return !slices.Contains([]form{asOut, asFixed, asLength, asData, asRelease}, p.form)
 }
+
+// isOwner reports whether callbacks are found by the address in p.
+func (p *param) isOwner() bool { return p.form == asValue && p.serves != nil }
+
+// carriesCallbacks reports whether p leads C's calls back to Go's functions.
+func (p *param) carriesCallbacks() bool { return p.form == asData || p.isOwner() }
+
+// isOptional reports whether Go has a pointer to p's string or slice, which is nil for NULL.
+func (p *param) isOptional() bool { return p.nullable || p.updated }
+
+func (p *param) returnsSpan() bool { return p.span != nil && (p.form != asSpan || p.updated) }
 
 // needsRelease reports whether the caller must say when C is done with p.
 func (p *param) needsRelease() bool { return p.kept && p.releasedBy == nil }
@@ -337,6 +364,11 @@ func (p *param) isCallback() bool { return p.form == asCallback }
 
 func (p *param) isPinned() bool { return p.needsRelease() && !p.isCallback() }
 
+// all lists f's parameters, and then its result.
+func (f *function) all() []*param { return append(slices.Clip(f.params), &f.result) }
+
+func (f *function) returnsError() bool { return f.errno || f.check.failure != "" }
+
 // has reports whether one of f's parameters passes the test.
 func (f *function) has(test func(*param) bool) bool { return slices.ContainsFunc(f.params, test) }
 
@@ -347,7 +379,7 @@ func (f *file) has(test func(*param) bool) bool {
 
 func (f *function) param(name string) *param {
 	for _, p := range f.params {
-		if p.name == name {
+		if p.name == name && name != "" {
 			return p
 		}
 	}
@@ -365,10 +397,7 @@ func (f *function) describe(p *param) string {
 // signature spells the function's type around name, with or without the names of its parameters.
 func (f *function) signature(name string, withNames bool) string {
 	var list []string
-	for i, p := range f.params {
-		if i == f.fixed {
-			break
-		}
+	for _, p := range f.params {
 		if withNames {
 			list = append(list, p.typ.asParam(p.name))
 		} else {
@@ -376,10 +405,7 @@ func (f *function) signature(name string, withNames bool) string {
 		}
 	}
 	if f.fixed >= 0 {
-		list = append(list, "...")
+		list = append(list[:f.fixed], "...")
 	}
-	if list == nil {
-		list = []string{"void"}
-	}
-	return fmt.Sprintf("%s(%s)", declare(f.result.typ.c, name), strings.Join(list, ", "))
+	return fmt.Sprintf("%s(%s)", declare(f.result.typ.c, name), cmp.Or(strings.Join(list, ", "), "void"))
 }

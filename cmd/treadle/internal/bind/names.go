@@ -33,17 +33,33 @@ func (f *file) assignNames() faults {
 	if f.has(func(p *param) bool { return p.isCallback() || p.needsRelease() }) {
 		m.reserved = reservedWithHandles
 	}
-	for _, t := range f.types {
-		t.chosen = t.chosen && t.goName == ""
-		m.nameFields(t)
+	// Among what patterns bring, public functions come first, then private ones, types and constants.
+	var turns [5][]func()
+	add := func(turn int, n *naming, style func(string) string, names func() []string) {
+		if !n.chosen {
+			turn = 0
+		}
+		turns[turn] = append(turns[turn], func() { m.claim(n, style, names) })
 	}
-	m.nameTypes(false)
-	m.nameFunctions(func(fn *function) bool { return !fn.chosen })
-	m.nameConstants(false)
-	m.nameFunctions(func(fn *function) bool { return fn.chosen && fn.cName[0] != '_' })
-	m.nameFunctions(func(fn *function) bool { return fn.chosen && fn.cName[0] == '_' })
-	m.nameTypes(true)
-	m.nameConstants(true)
+	for _, t := range f.types {
+		t.chosen = t.goName == ""
+		add(3, &t.naming, camel, t.only)
+	}
+	for _, fn := range f.funcs {
+		add(1+strings.Count(fn.cName[:1], "_"), &fn.naming, camel, fn.declared)
+	}
+	for _, c := range f.constants {
+		add(4, &c.naming, exported, c.only)
+	}
+	for _, claim := range slices.Concat(turns[:]...) {
+		claim()
+	}
+	if i := slices.IndexFunc(f.funcs, func(fn *function) bool { return fn.check.failure != "" }); i >= 0 {
+		// Each file of a package has a type of its own.
+		base := strings.TrimSuffix(f.name, ".bind")
+		f.errorType = &naming{line: f.funcs[i].line, cName: "the type of errors", goName: camel(plain(base, "")) + "Error", chosen: true}
+		m.claim(f.errorType, camel, f.errorType.only)
+	}
 	f.aliases = slices.DeleteFunc(f.aliases, func(a *alias) bool {
 		if name := m.derive(a.cName, camel); a.goName == "" && (!m.isFree(name) || a.typ.kind == kindNamed && a.typ.named.cName == a.cName) {
 			return true
@@ -95,42 +111,6 @@ func (m *namer) claim(n *naming, style func(string) string, names func() []strin
 	}
 	for _, name := range names() {
 		m.taken[name] = n
-	}
-}
-
-func (m *namer) nameTypes(chosen bool) {
-	for _, t := range m.types {
-		if t.chosen == chosen {
-			m.claim(&t.naming, camel, t.only)
-		}
-	}
-}
-
-func (m *namer) nameFunctions(which func(*function) bool) {
-	for _, f := range m.funcs {
-		if which(f) {
-			m.claim(&f.naming, camel, f.declared)
-		}
-	}
-}
-
-func (m *namer) nameConstants(chosen bool) {
-	for _, c := range m.constants {
-		if c.chosen == chosen {
-			m.claim(&c.naming, exported, c.only)
-		}
-	}
-}
-
-func (m *namer) nameFields(t *named) {
-	fields := make(map[string]string)
-	for i := range t.fields {
-		field := &t.fields[i]
-		field.goName = camel(field.name)
-		if other := fields[field.goName]; other != "" {
-			m.faults.add(t.line, "fields %s and %s would both be %s in Go; leave out the fields of this struct", other, field.name, field.goName)
-		}
-		fields[field.goName] = field.name
 	}
 }
 

@@ -11,81 +11,51 @@ import (
 	"unicode/utf8"
 )
 
-// A parser reads statements into a file.
+// An input is what the lines of a .bind file say, before the compiler is asked.
+type input struct {
+	name       string          // the file's base name
+	constraint string          // from //go:build
+	directives []source        // #include, #define and #cgo
+	prefixes   map[string]bool // dropped from C names to make Go names
+	selectors  []*selector
+	prototypes []*prototype
+	typeLines  []*typeLine
+}
+
+// A parser reads statements into an input.
 type parser struct {
-	file
-	header  *header           // nil if the input is read by itself
-	known   map[string]*ctype // by spelling: typedefs, tags, and names seen so far
-	defined map[string]int    // the line of each typedef and struct body
-	faults  faults
-
-	patterns  int      // how many selectors are not plain names
-	converted []string // the keys of known that come from the headers, in order
-
+	input
+	patterns  int // how many selectors are not plain names
 	statement     // the current one, less the tokens already read
-	index     int // its place among them
 }
 
-// A bailout is the panic that abandons a statement.
-type bailout string
-
-// parse reads the statements of the input called name. Without a header, it
-// believes their prototypes, and only collects their names and patterns.
-func parse(name string, statements []statement, h *header) (*file, faults) {
-	p := parser{
-		file:    file{name: name, prefixes: make(map[string]bool), fromHeaders: h != nil},
-		header:  h,
-		known:   make(map[string]*ctype),
-		defined: make(map[string]int),
+func parse(name string, statements []statement) (in *input, found faults) {
+	p := parser{input: input{name: name, prefixes: make(map[string]bool)}}
+	for _, p.statement = range statements {
+		found.try(p.line, p.parseStatement)
 	}
-	for p.index, p.statement = range statements {
-		if why := attempt(p.parseStatement); why != "" {
-			p.faults.add(p.line, "%s", why)
-		}
+	if found == nil && len(p.prototypes)+len(p.selectors) == 0 {
+		found.add(1, "no functions are declared; a line looks like this: cgo hypot")
 	}
-	if h != nil {
-		p.resolveSelectors()
-		p.describeStructs()
-	}
-	if p.faults == nil {
-		p.faults = p.assignNames()
-	}
-	if p.faults == nil && len(p.funcs) == 0 && len(p.selectors) == 0 {
-		p.faults.add(1, "no functions are declared; a line looks like this: leaf double hypot(double x, double y);")
-	}
-	return &p.file, p.faults
-}
-
-func (p *parser) fail(format string, args ...any) { panic(bailout(fmt.Sprintf(format, args...))) }
-
-// attempt calls f, and returns why it failed, or "".
-func attempt(f func()) (why string) {
-	defer func() {
-		switch v := recover().(type) {
-		case nil:
-		case bailout:
-			why = string(v)
-		default:
-			panic(v)
-		}
-	}()
-	f()
-	return ""
+	return &p.input, found
 }
 
 func (p *parser) parseStatement() {
 	switch {
 	case p.fault != "":
-		p.fail("%s", p.fault)
+		fail("%s", p.fault)
 	case p.directive != "":
 		p.parseDirective()
 	case p.accept("format"):
 		if v := p.next(); v != strconv.Itoa(Format) {
-			p.fail("format %q is not known to this treadle, which reads format %d", v, Format)
+			fail("format %q is not known to this treadle, which reads format %d", v, Format)
 		}
 	case p.accept("prefix"):
 		for more := true; more; more = p.accept(",") || len(p.tokens) > 0 {
-			p.prefixes[p.identifier("a prefix")] = true
+			if !isIdentifier(p.peek(0)) {
+				fail("expected a prefix; found %s", p.found())
+			}
+			p.prefixes[p.next()] = true
 		}
 	case p.peek(0) == "const" && !p.looksLikeFunction():
 		p.next()
@@ -93,11 +63,14 @@ func (p *parser) parseStatement() {
 		p.parseSelectors(selector{takes: takesConstants})
 	case p.accept("skip"):
 		p.parseSelectors(selector{takes: takesNothing})
-	case slices.Contains([]string{"typedef", "struct", "union", "enum", "type"}, p.peek(0)) && !p.looksLikeFunction():
-		p.parseTypeLine(false)
-	case p.peek(0) == "extern" && slices.Contains([]string{"typedef", "struct", "type"}, p.peek(1)):
-		p.next()
-		p.parseTypeLine(true)
+	case p.accept("noescape"):
+		p.parseSelectors(selector{takes: takesNoescape})
+	case p.accept("error"):
+		list := append(p.arguments("error( ) takes the condition of failure and its message, as in error(result != 0, strerror(result))", 0, 2), "", "")
+		p.parseSelectors(selector{takes: takesErrors, check: check{failure: list[0], message: list[1]}})
+	case slices.Contains([]string{"typedef", "struct", "union", "enum", "type", "slice"}, p.peek(0)) && !p.looksLikeFunction(),
+		p.peek(0) == "extern" && slices.Contains([]string{"typedef", "struct", "type", "slice"}, p.peek(1)):
+		p.parseTypeLine()
 	default:
 		if o := p.parseOptions(); slices.Contains(p.tokens, "(") || slices.ContainsFunc(p.tokens, isKeyword) {
 			p.parsePrototype(o)
@@ -106,7 +79,7 @@ func (p *parser) parseStatement() {
 		}
 	}
 	if len(p.tokens) > 0 {
-		p.fail("unexpected %s after the declaration", p.found())
+		fail("unexpected %s after the declaration", p.found())
 	}
 }
 
@@ -123,15 +96,15 @@ var directives = map[string]*regexp.Regexp{
 func (p *parser) parseDirective() {
 	text := strings.Join(strings.FieldsFunc(p.directive, func(r rune) bool { return r == '\t' || r == '\u00a0' }), " ")
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		p.fail("the line holds a control character or is not UTF-8: %q", text)
+		fail("the line holds a control character or is not UTF-8: %q", text)
 	}
 	if constraint.IsGoBuild(text) {
 		expr, err := constraint.Parse(text)
 		if err != nil {
-			p.fail("bad //go:build line: %v", err)
+			fail("bad //go:build line: %v", err)
 		}
 		if p.constraint != "" {
-			p.fail("there is a //go:build line already")
+			fail("there is a //go:build line already")
 		}
 		p.constraint = expr.String()
 		return
@@ -142,9 +115,9 @@ func (p *parser) parseDirective() {
 	rest = strings.TrimSpace(rest)
 	switch syntax := directives[word]; {
 	case syntax == nil:
-		p.fail("%q is not #include, #define or #cgo; comments start with //, and other C goes in a header", p.directive)
+		fail("%q is not #include, #define or #cgo; comments start with //, and other C goes in a header", p.directive)
 	case !syntax.MatchString(rest) || strings.HasSuffix(rest, `\`):
-		p.fail("malformed #%s line", word)
+		fail("malformed #%s line", word)
 	}
 	p.directives = append(p.directives, source{line: p.line, text: "#" + word + " " + rest})
 }
@@ -154,62 +127,84 @@ func (p *parser) parseAs() string {
 		return ""
 	}
 	if !isName(p.peek(0)) {
-		p.fail(`expected a Go name after "as"; found %s`, p.found())
+		fail(`expected a Go name after "as"; found %s`, p.found())
 	}
 	return p.next()
 }
 
-func (p *parser) peek(n int) string {
-	if n >= len(p.tokens) {
-		return ""
+// text reads n tokens, and returns them spaced as they were written.
+func (p *parser) text(n int) string {
+	var b strings.Builder
+	for i := range n {
+		if i > 0 && !p.touchesLast() {
+			b.WriteByte(' ')
+		}
+		b.WriteString(p.next())
 	}
-	return p.tokens[n]
+	return b.String()
 }
 
-func (p *parser) next() string {
-	token := p.peek(0)
-	p.tokens = p.tokens[min(1, len(p.tokens)):]
+// expression reads C up to a comma or a closing bracket.
+func (p *parser) expression() string {
+	n := 0
+	for depth := 0; n < len(p.tokens) && (depth > 0 || p.peek(n) != "," && nesting(p.peek(n)) >= 0); n++ {
+		depth += nesting(p.peek(n))
+	}
+	if n == 0 {
+		fail("expected a C expression; found %s", p.found())
+	}
+	return p.text(n)
+}
+
+// arguments reads expressions in parentheses, whose number must be one of counts.
+func (p *parser) arguments(usage string, counts ...int) (list []string) {
+	p.expect("(")
+	for more := p.peek(0) != ")"; more; more = p.accept(",") {
+		list = append(list, p.expression())
+	}
+	if !p.accept(")") || !slices.Contains(counts, len(list)) {
+		fail("%s", usage)
+	}
+	return list
+}
+
+func (s *statement) peek(n int) string {
+	if n >= len(s.tokens) {
+		return ""
+	}
+	return s.tokens[n]
+}
+
+func (s *statement) next() string {
+	token := s.peek(0)
+	s.tokens = s.tokens[min(1, len(s.tokens)):]
 	return token
 }
 
-func (p *parser) accept(token string) bool { return p.peek(0) == token && p.next() != "" }
+// touchesLast reports whether no space comes before the next token.
+func (s *statement) touchesLast() bool { return s.touches[len(s.touches)-len(s.tokens)] }
 
-func (p *parser) expect(token string) {
-	if !p.accept(token) {
-		p.fail("expected %q; found %s", token, p.found())
-	}
-}
+func (s *statement) accept(token string) bool { return s.peek(0) == token && s.next() != "" }
 
-func (p *parser) identifier(what string) string {
-	if !isIdentifier(p.peek(0)) {
-		p.fail("expected %s; found %s", what, p.found())
+func (s *statement) expect(token string) {
+	if !s.accept(token) {
+		fail("expected %q; found %s", token, s.found())
 	}
-	return p.next()
 }
 
 // found describes the next token for a message.
-func (p *parser) found() string {
-	if len(p.tokens) == 0 {
+func (s *statement) found() string {
+	if len(s.tokens) == 0 {
 		return "the end of the line"
 	}
-	return fmt.Sprintf("%+.40q", p.tokens[0])
+	return fmt.Sprintf("%+.40q", s.tokens[0])
 }
 
-// group reads from an opening bracket to its partner, and returns all of that.
-func (p *parser) group() []string {
-	depth := 0
-	for i, token := range p.tokens {
-		switch token {
-		case "(", "[", "{":
-			depth++
-		case ")", "]", "}":
-			depth--
-		}
-		if depth == 0 {
-			group := p.tokens[:i+1]
-			p.tokens = p.tokens[i+1:]
-			return group
-		}
+// group reads from an opening bracket, if one is next, to its partner, and returns all of that.
+func (s *statement) group() (group []string) {
+	if nesting(s.peek(0)) > 0 {
+		n := min(len(inside(s.tokens))+2, len(s.tokens))
+		group, s.tokens = s.tokens[:n], s.tokens[n:]
 	}
-	panic(bailout("a bracket is never closed"))
+	return group
 }

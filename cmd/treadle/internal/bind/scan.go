@@ -24,8 +24,8 @@ type statement struct {
 
 // Words that start a statement. The first kind start a line about functions.
 var (
-	functionWords = strings.Fields("cgo leaf batch offload errno optional raw string free length")
-	otherWords    = strings.Fields("format prefix const skip typedef struct union enum type extern")
+	functionWords = strings.Fields("cgo leaf batch offload errno optional raw string nullable free length")
+	otherWords    = strings.Fields("format prefix const skip error noescape typedef struct union enum type slice extern")
 )
 
 func (s *statement) isAboutFunctions() bool {
@@ -134,16 +134,10 @@ func (s *scanner) token(r rune, size int) {
 		}
 	case r > '~' || r < ' ':
 		s.fail(fmt.Sprintf("unexpected character %+q; outside comments, the file must be plain ASCII", s.rest[:size]))
-	case r == '(' || r == '[':
-		s.depth++
-	case r == '{':
-		s.depth++
-		s.brace++
-	case r == ')' || r == ']':
-		s.depth = max(0, s.depth-1)
-	case r == '}':
-		s.depth, s.brace = max(0, s.depth-1), max(0, s.brace-1)
+	case r == '{' || r == '}':
+		s.brace = max(0, s.brace+nesting(string(r)))
 	}
+	s.depth = max(0, s.depth+nesting(string(r)))
 	s.begin()
 	s.cur.tokens = append(s.cur.tokens, s.rest[:size])
 	s.cur.touches = append(s.cur.touches, s.after == len(s.rest))
@@ -152,11 +146,7 @@ func (s *scanner) token(r rune, size int) {
 }
 
 func firstWord(text string) string {
-	n := 0
-	for n < len(text) && isWordByte(text[n]) {
-		n++
-	}
-	return text[:n]
+	return text[:len(text)-len(strings.TrimLeftFunc(text, func(r rune) bool { return r < utf8.RuneSelf && isWordByte(byte(r)) }))]
 }
 
 const buildPrefix = "//go:build "

@@ -9,11 +9,11 @@ import (
 // A selector is a name or a pattern, which stands for declarations in the headers.
 type selector struct {
 	line    int
-	index   int // of its statement
 	doc     []string
 	pattern string
 	takes   takes
 	options options // for takesFunctions
+	check   check   // for takesErrors
 	goName  string
 }
 
@@ -22,7 +22,9 @@ type takes int
 const (
 	takesFunctions takes = iota
 	takesConstants
-	takesNothing // a skip line, which overrules vaguer patterns of both kinds
+	takesErrors
+	takesNoescape
+	takesNothing // a skip line, which overrules vaguer patterns of functions and of constants
 )
 
 func (s *selector) isName() bool { return !strings.ContainsAny(s.pattern, "*?[") }
@@ -34,33 +36,33 @@ func (s *selector) exactness() int {
 
 // parseSelectors reads: names and patterns [as GoName].
 func (p *parser) parseSelectors(s selector) {
-	s.line, s.index, s.doc = p.line, p.index, p.doc
+	s.line, s.doc = p.line, p.doc
 	var patterns []string
 	for len(p.tokens) > 0 && (p.peek(0) != "as" || patterns == nil) {
 		if p.accept(",") {
 			continue
 		}
 		var word strings.Builder
-		for more := true; more; more = len(p.tokens) > 0 && p.peek(0) != "," && p.touches[len(p.touches)-len(p.tokens)] {
+		for more := true; more; more = len(p.tokens) > 0 && p.peek(0) != "," && p.touchesLast() {
 			word.WriteString(p.next())
 		}
 		pattern := word.String()
 		if _, err := path.Match(pattern, ""); err != nil || plain(pattern, "*?[]^-") != pattern {
-			p.fail("%+.40q is neither a name nor a pattern such as sqlite3_*", pattern)
+			fail("%+.40q is neither a name nor a pattern such as sqlite3_*", pattern)
 		}
 		patterns = append(patterns, pattern)
 	}
 	if patterns == nil {
-		p.fail("expected a name, a pattern or a prototype; found %s", p.found())
+		fail("expected a name, a pattern or a prototype; found %s", p.found())
 	}
 	s.goName = p.parseAs()
 	for _, s.pattern = range patterns {
 		if s.goName != "" && (len(patterns) > 1 || !s.isName()) {
-			p.fail(`"as" gives one Go name, so it needs one name before it`)
+			fail(`"as" gives one Go name, so it needs one name before it`)
 		}
 		if !s.isName() {
 			if p.patterns++; p.patterns > maxPatterns {
-				p.fail("more than %d patterns", maxPatterns)
+				fail("more than %d patterns", maxPatterns)
 			}
 		}
 		p.selectors = append(p.selectors, new(s))
@@ -73,11 +75,11 @@ type selection struct {
 	patterns []*selector
 }
 
-func newSelection(all []*selector, kind takes) selection {
+func newSelection(all []*selector, kinds ...takes) selection {
 	s := selection{names: make(map[string][]*selector)}
 	for _, sel := range all {
 		switch {
-		case sel.takes != kind && sel.takes != takesNothing:
+		case !slices.Contains(kinds, sel.takes):
 		case sel.isName():
 			s.names[sel.pattern] = append(s.names[sel.pattern], sel)
 		default:
@@ -88,7 +90,7 @@ func newSelection(all []*selector, kind takes) selection {
 }
 
 // matching returns the selectors that match d, the most exact last. An
-// enumerator also goes by the names of its enum.
+// enumerator also goes by the names of its enum, and in an error line a function by its result type.
 func (s selection) matching(d *declaration) (found []*selector) {
 	names := append(slices.Clip(d.enums), d.name)
 	for _, sel := range s.patterns {
@@ -119,14 +121,13 @@ func deciding(matching []*selector, d *declaration) []*selector {
 }
 
 // resolveSelectors adds what the names and patterns stand for.
-func (p *parser) resolveSelectors() {
+func (b *builder) resolveSelectors() {
 	prototypes := make(map[string][]*function)
-	for _, f := range p.funcs {
+	for _, f := range b.funcs {
 		prototypes[f.cName] = append(prototypes[f.cName], f)
 	}
-	used := make(map[*selector]bool)
-	functions, constants := newSelection(p.selectors, takesFunctions), newSelection(p.selectors, takesConstants)
-	for _, d := range p.header.declarations {
+	functions, constants := newSelection(b.selectors, takesFunctions, takesNothing), newSelection(b.selectors, takesConstants, takesNothing)
+	for _, d := range b.header.declarations {
 		isFunction := d.isFunction()
 		if !isFunction && !d.isConstant() {
 			continue
@@ -136,7 +137,7 @@ func (p *parser) resolveSelectors() {
 			matching = functions.matching(d)
 		}
 		for _, s := range matching {
-			used[s] = true
+			b.used[s] = true
 		}
 		// Tuning a function with batch or offload does not take its plain wrapper away.
 		keepsCgo := slices.ContainsFunc(matching, func(s *selector) bool { return s.options.cgo && s.goName == "" }) &&
@@ -146,71 +147,55 @@ func (p *parser) resolveSelectors() {
 		}
 		for _, s := range deciding(matching, d) {
 			if prototypes[d.name] == nil || s.goName != "" {
-				p.take(s, d, keepsCgo)
+				b.take(s, d, keepsCgo)
 			}
 		}
 	}
-	for _, s := range p.selectors {
-		if !used[s] && s.takes != takesNothing {
-			p.faults.add(s.line, "%s", p.header.whyNone(s))
+	allBound := b.faults == nil // If not, a line about bound functions may have missed its own.
+	for _, s := range b.selectors {
+		if !b.used[s] && s.takes != takesNothing && (allBound || s.takes == takesFunctions || s.takes == takesConstants) {
+			b.faults.add(s.line, "%s", b.header.whyNone(s))
 		}
 	}
-	if p.faults == nil && len(p.selectors) > 0 && len(p.funcs)+len(p.constants) == 0 {
-		p.faults = p.skipSummary()
-		p.faults.add(p.selectors[0].line, "nothing is left to bind")
+	if b.faults == nil && len(b.funcs)+len(b.constants) == 0 {
+		b.faults = summary("skipped", b.skipped)
+		b.faults.add(b.selectors[0].line, "nothing is left to bind")
 	}
-}
-
-// skipSummary lists what the patterns skipped, with one line for each reason.
-func (f *file) skipSummary() (lines faults) {
-	names := make(map[source][]string)
-	var reasons []source
-	for _, s := range f.skipped {
-		reason := source{line: s.line, text: s.text}
-		if names[reason] == nil {
-			reasons = append(reasons, reason)
-		}
-		names[reason] = append(names[reason], s.item)
-	}
-	for _, reason := range reasons {
-		lines.add(reason.line, "skipped %s: %s", strings.Join(names[reason], ", "), reason.text)
-	}
-	return lines
 }
 
 // take binds d. What cannot be bound is an error if s names it, and is otherwise skipped.
-func (p *parser) take(s *selector, d *declaration, keepsCgo bool) {
-	p.statement = statement{line: s.line}
+func (b *builder) take(s *selector, d *declaration, keepsCgo bool) {
+	b.line = s.line
 	n := naming{line: s.line, doc: s.doc, cName: d.name, chosen: s.pattern != d.name}
 	if !n.chosen {
 		n.goName = s.goName
 	}
-	types, typedefs, mark := len(p.types), len(p.typedefs), len(p.converted)
+	types, typedefs, mark := len(b.types), len(b.typedefs), len(b.converted)
 	why := attempt(func() {
-		switch why := p.header.refused[d.name]; {
+		switch why := b.header.refused[d.name]; {
 		case why != "":
-			p.fail("%s", why)
+			fail("%s", why)
 		case s.takes == takesConstants:
-			p.addConstant(n, d)
+			b.addConstant(n, d)
 		default:
-			f := p.declaredFunction(d)
+			f := b.declaredFunction(d)
 			f.naming, f.options = n, s.options
 			f.cgo = f.cgo || keepsCgo && !f.leaf
-			f.optional = f.optional && (!n.chosen || p.header.isPlainSymbol(d.name))
-			p.addFunction(f)
+			f.optional = f.optional && (!n.chosen || b.header.isPlainSymbol(d.name))
+			b.addFunction(f)
 		}
 	})
 	switch {
 	case why == "":
 		return
 	case n.chosen:
-		p.skipped = append(p.skipped, source{s.line, why, d.name})
+		b.skipped = append(b.skipped, source{s.line, why, d.name})
 	default:
-		p.faults.add(s.line, "%s: %s", d.name, why)
+		b.faults.add(s.line, "%s: %s", d.name, why)
 	}
 	// The types that only this declaration needed go with it.
-	for _, spelling := range p.converted[mark:] {
-		delete(p.known, spelling)
+	for _, spelling := range b.converted[mark:] {
+		delete(b.known, spelling)
 	}
-	p.types, p.typedefs, p.converted = p.types[:types], p.typedefs[:typedefs], p.converted[:mark]
+	b.types, b.typedefs, b.converted = b.types[:types], b.typedefs[:typedefs], b.converted[:mark]
 }

@@ -11,13 +11,7 @@ package every
 // #include <stdlib.h>
 // #include <string.h>
 // #include <sys/types.h>
-//
-// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
-// 	if (n >= size && !(buf = malloc(n + 1))) abort();
-// 	if (n > 0) memcpy(buf, s, n);
-// 	buf[n] = 0;
-// 	return buf;
-// }
+// #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 //
 // struct treadle_text {
 // 	size_t n;
@@ -26,23 +20,36 @@ package every
 // 	char buf[104];
 // };
 //
-// static inline void treadle_keep(struct treadle_text *t, const char *s) {
+// static inline void treadle_keep(struct treadle_text *t, const void *p, long long n, size_t size) {
 // 	char *to = t->buf, **heap = t->owner ? t->owner : &t->heap;
-// 	t->n = s ? strlen(s) : 0;
+// 	t->n = p && n > 0 ? (size_t)n * size : 0;
 // 	if (t->n > sizeof t->buf && !(to = *heap = realloc(*heap, t->n))) abort();
-// 	if (t->n > 0) memcpy(to, s, t->n);
+// 	if (t->n > 0) memcpy(to, p, t->n);
 // }
 //
+// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
+// 	if (n >= size && !(buf = malloc(n + 1))) abort();
+// 	if (n > 0) memcpy(buf, s, n);
+// 	buf[n] = 0;
+// 	return buf;
+// }
+//
+// #pragma GCC diagnostic push
+// #pragma GCC diagnostic error "-Wimplicit-function-declaration"
+// #pragma GCC diagnostic error "-Wint-conversion"
+// #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 // _Static_assert(sizeof(t_big) == sizeof(int64_t) && (t_big)2.5 == 2 && ((t_big)-1 > 0) == ((int64_t)-1 > 0),
 // 	"every.bind: t_big is not int64_t in the header");
-// _Static_assert(sizeof(t_color) == sizeof(int) && (t_color)2.5 == 2,
-// 	"every.bind: t_color is not an enum of the size of an int in the header");
+// _Static_assert(sizeof(t_color) == sizeof(int32_t) && (t_color)2.5 == 2,
+// 	"every.bind: t_color is not an enum of the size of int32_t in the header");
 // _Static_assert(__builtin_types_compatible_p(t_counter, struct t_counter),
 // 	"every.bind: t_counter is not struct t_counter in the header");
-// _Static_assert(__builtin_types_compatible_p(t_op, __typeof__(int (*)(int))),
-// 	"every.bind: t_op is not __typeof__(int (*)(int)) in the header");
-// _Static_assert(sizeof(enum t_side) == sizeof(int) && (enum t_side)2.5 == 2,
-// 	"every.bind: enum t_side is not an enum of the size of an int in the header");
+// _Static_assert(sizeof(t_code) == sizeof(unsigned short) && (t_code)2.5 == 2 && ((t_code)-1 > 0) == ((unsigned short)-1 > 0),
+// 	"every.bind: t_code is not unsigned short in the header");
+// _Static_assert(sizeof(enum t_side) == sizeof(int32_t) && (enum t_side)2.5 == 2,
+// 	"every.bind: enum t_side is not an enum of the size of int32_t in the header");
+// _Static_assert(sizeof(t_letter) == sizeof(char) && (t_letter)2.5 == 2 && ((t_letter)-1 > 0) == ((char)-1 > 0),
+// 	"every.bind: t_letter is not char in the header");
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(((t_point *)0)->x), int),
 // 	"every.bind: field x of t_point is not int in the header");
@@ -94,15 +101,6 @@ package every
 // 	treadle_offset3_Shape = offsetof(struct t_shape, name),
 // 	treadle_offset4_Shape = offsetof(struct t_shape, data)
 // };
-//
-// _Static_assert(!__builtin_types_compatible_p(t_code, void),
-// 	"every.bind: t_code is void; declare it with: typedef void t_code;");
-//
-// _Static_assert(!__builtin_types_compatible_p(t_word, void),
-// 	"every.bind: t_word is void; declare it with: typedef void t_word;");
-//
-// _Static_assert(!__builtin_types_compatible_p(t_letter, void),
-// 	"every.bind: t_letter is void; declare it with: typedef void t_letter;");
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_flip_char), char (char)),
 // 	"every.bind: the header does not declare char t_flip_char(char)");
@@ -376,15 +374,7 @@ package every
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_flip_code), t_code (t_code)),
 // 	"every.bind: the header does not declare t_code t_flip_code(t_code)");
-// _Static_assert(_Generic(*(t_code *)0, t_code: 1, default: 0),
-// 	"every.bind: t_code is an array; declare a pointer to its elements");
-// _Static_assert(_Alignof(t_code) <= 8,
-// 	"every.bind: t_code needs more alignment than Go memory has");
-// _Static_assert(_Generic(*(t_code *)0, t_code: 1, default: 0),
-// 	"every.bind: t_code is an array; declare a pointer to its elements");
-// _Static_assert(_Alignof(t_code) <= 8,
-// 	"every.bind: t_code needs more alignment than Go memory has");
-// struct treadle_args_FlipCode { t_code p0; t_code r; };
+// struct treadle_args_FlipCode { unsigned short p0; unsigned short r; };
 // static void treadle_shim_FlipCode(void *_v) {
 // 	struct treadle_args_FlipCode *_a __attribute__((unused)) = _v;
 // 	t_code _r = t_flip_code(_a->p0);
@@ -394,7 +384,7 @@ package every
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_next_color), t_color (t_color)),
 // 	"every.bind: the header does not declare t_color t_next_color(t_color)");
-// struct treadle_args_NextColor { int p0; int r; };
+// struct treadle_args_NextColor { int32_t p0; int32_t r; };
 // static void treadle_shim_NextColor(void *_v) {
 // 	struct treadle_args_NextColor *_a __attribute__((unused)) = _v;
 // 	t_color _r = t_next_color(_a->p0);
@@ -404,7 +394,7 @@ package every
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_other_side), enum t_side (enum t_side)),
 // 	"every.bind: the header does not declare enum t_side t_other_side(enum t_side)");
-// struct treadle_args_OtherSide { int p0; int r; };
+// struct treadle_args_OtherSide { int32_t p0; int32_t r; };
 // static void treadle_shim_OtherSide(void *_v) {
 // 	struct treadle_args_OtherSide *_a __attribute__((unused)) = _v;
 // 	enum t_side _r = t_other_side(_a->p0);
@@ -477,7 +467,7 @@ package every
 // static void treadle_shim_Swap(void *_v) {
 // 	struct treadle_args_Swap *_a __attribute__((unused)) = _v;
 // 	t_point _r = t_swap(_a->p0);
-// 	_a->r = _r;
+// 	memcpy(&_a->r, &_r, sizeof _r);
 // }
 // static void *treadle_func_Swap(void) { return (void *)treadle_shim_Swap; }
 //
@@ -487,7 +477,7 @@ package every
 // static void treadle_shim_Grow(void *_v) {
 // 	struct treadle_args_Grow *_a __attribute__((unused)) = _v;
 // 	struct t_shape _r = t_grow(_a->p0);
-// 	_a->r = _r;
+// 	memcpy(&_a->r, &_r, sizeof _r);
 // }
 // static void *treadle_func_Grow(void) { return (void *)treadle_shim_Grow; }
 //
@@ -502,22 +492,18 @@ package every
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_word_of), t_word (int)),
 // 	"every.bind: the header does not declare t_word t_word_of(int)");
-// _Static_assert(_Generic(*(t_word *)0, t_word: 1, default: 0),
-// 	"every.bind: t_word is an array; declare a pointer to its elements");
 // _Static_assert(_Alignof(t_word) <= 8,
 // 	"every.bind: t_word needs more alignment than Go memory has");
 // struct treadle_args_WordOf { int p0; t_word r; };
 // static void treadle_shim_WordOf(void *_v) {
 // 	struct treadle_args_WordOf *_a __attribute__((unused)) = _v;
 // 	t_word _r = t_word_of(_a->p0);
-// 	_a->r = _r;
+// 	memcpy(&_a->r, &_r, sizeof _r);
 // }
 // static void *treadle_func_WordOf(void) { return (void *)treadle_shim_WordOf; }
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_int_of), int (t_word)),
 // 	"every.bind: the header does not declare int t_int_of(t_word)");
-// _Static_assert(_Generic(*(t_word *)0, t_word: 1, default: 0),
-// 	"every.bind: t_word is an array; declare a pointer to its elements");
 // _Static_assert(_Alignof(t_word) <= 8,
 // 	"every.bind: t_word needs more alignment than Go memory has");
 // struct treadle_args_IntOf { t_word p0; int r; };
@@ -546,9 +532,9 @@ package every
 // 	char _p0_buf[256], *_p0 = treadle_terminate(_p0_buf, 256, _a->p0, _a->p0_len);
 // 	t_counter *_p1 = {0};
 // 	int _r = t_counter_open((const char *)_p0, &_p1);
+// 	_a->p1 = (uintptr_t)_p1;
 // 	_a->r = _r;
 // 	if (_p0 != _p0_buf) free(_p0);
-// 	_a->p1 = (uintptr_t)_p1;
 // }
 // static void *treadle_func_CounterOpen(void) { return (void *)treadle_shim_CounterOpen; }
 //
@@ -611,7 +597,7 @@ package every
 // 	t_divide(_a->p0, _a->p1, &_p2, &_p3, &_p4);
 // 	_a->p2 = _p2;
 // 	_a->p3 = _p3;
-// 	_a->p4 = _p4;
+// 	memcpy(&_a->p4, &_p4, sizeof _p4);
 // }
 // static void *treadle_func_Divide(void) { return (void *)treadle_shim_Divide; }
 //
@@ -678,11 +664,7 @@ package every
 //
 // _Static_assert(__builtin_types_compatible_p(__typeof__(*t_sum_x), int (t_code, const t_point *)),
 // 	"every.bind: the header does not declare int t_sum_x(t_code, const t_point *)");
-// _Static_assert(_Generic(*(t_code *)0, t_code: 1, default: 0),
-// 	"every.bind: t_code is an array; declare a pointer to its elements");
-// _Static_assert(_Alignof(t_code) <= 8,
-// 	"every.bind: t_code needs more alignment than Go memory has");
-// struct treadle_args_SumX { t_code p0; t_point *p1; int r; };
+// struct treadle_args_SumX { unsigned short p0; t_point *p1; int r; };
 // static void treadle_shim_SumX(void *_v) {
 // 	struct treadle_args_SumX *_a __attribute__((unused)) = _v;
 // 	int _r = t_sum_x(_a->p0, (const t_point *)_a->p1);
@@ -740,7 +722,7 @@ package every
 // 	struct treadle_args_Skip *_a __attribute__((unused)) = _v;
 // 	char _p0_buf[256], *_p0 = treadle_terminate(_p0_buf, 256, _a->p0, _a->p0_len);
 // 	const char *_r = t_skip((const char *)_p0, _a->p1);
-// 	treadle_keep(&_a->r, (const char *)_r);
+// 	treadle_keep(&_a->r, _r, _r ? strlen((const char *)_r) : 0, 1);
 // 	if (_p0 != _p0_buf) free(_p0);
 // }
 // static void *treadle_func_Skip(void) { return (void *)treadle_shim_Skip; }
@@ -751,7 +733,7 @@ package every
 // static void treadle_shim_Repeat(void *_v) {
 // 	struct treadle_args_Repeat *_a __attribute__((unused)) = _v;
 // 	char *_r = t_repeat(_a->p0, _a->p1);
-// 	treadle_keep(&_a->r, (const char *)_r);
+// 	treadle_keep(&_a->r, _r, _r ? strlen((const char *)_r) : 0, 1);
 // }
 // static void *treadle_func_Repeat(void) { return (void *)treadle_shim_Repeat; }
 //
@@ -804,7 +786,7 @@ package every
 // 	struct treadle_args_Fail *_a __attribute__((unused)) = _v;
 // 	errno = 0;
 // 	int _r = t_set_errno(_a->p0, _a->p1);
-// 	_a->e = _r == (int)FAILED ? errno : 0;
+// 	_a->e = _r == (int)(FAILED) ? errno : 0;
 // 	_a->r = _r;
 // }
 // static void *treadle_func_Fail(void) { return (void *)treadle_shim_Fail; }
@@ -816,7 +798,7 @@ package every
 // 	struct treadle_args_NoMemory *_a __attribute__((unused)) = _v;
 // 	errno = 0;
 // 	void *_r = t_no_memory();
-// 	_a->e = _r == (void *)NULL ? errno : 0;
+// 	_a->e = _r == (void *)(NULL) ? errno : 0;
 // 	_a->r = (uintptr_t)_r;
 // }
 // static void *treadle_func_NoMemory(void) { return (void *)treadle_shim_NoMemory; }
@@ -831,6 +813,7 @@ package every
 // 	_a->e = errno;
 // }
 // static void *treadle_func_Complain(void) { return (void *)treadle_shim_Complain; }
+// #pragma GCC diagnostic pop
 import "C"
 
 import (
@@ -882,20 +865,17 @@ var (
 // Counter is C's struct t_counter.
 type Counter C.struct_t_counter
 
-// Code is C's t_code.
-type Code C.t_code
-
 // Word is C's t_word.
 type Word C.t_word
 
-// Letter is C's t_letter.
-type Letter C.t_letter
-
-// An error here means that Go gives t_code another size than C does. Use it only through a pointer.
-var _ [C.sizeof_t_code]byte = [unsafe.Sizeof(*new(C.t_code))]byte{}
-
 // An error here means that Go gives t_word another size than C does. Use it only through a pointer.
 var _ [C.sizeof_t_word]byte = [unsafe.Sizeof(*new(C.t_word))]byte{}
+
+// Code is C's t_code.
+type Code = uint16
+
+// Letter is C's t_letter.
+type Letter = byte
 
 var _treadle_func_FlipChar = ccall.Func(C.treadle_func_FlipChar())
 
@@ -2180,20 +2160,20 @@ var _treadle_func_FlipCode = ccall.Func(C.treadle_func_FlipCode())
 // FlipCode calls this C function through [ccall.Leaf]:
 //
 //	t_code t_flip_code(t_code x)
-func FlipCode(x Code) Code {
+func FlipCode(x uint16) uint16 {
 	args := C.struct_treadle_args_FlipCode{
-		p0: C.t_code(x),
+		p0: C.ushort(x),
 	}
 	ccall.Leaf(_treadle_func_FlipCode, &args)
-	return Code(args.r)
+	return uint16(args.r)
 }
 
 // AddFlipCode adds a call of this C function to the batch:
 //
 //	t_code t_flip_code(t_code x)
-func AddFlipCode(batch *ccall.Batch, x Code) *FlipCodeCall {
+func AddFlipCode(batch *ccall.Batch, x uint16) *FlipCodeCall {
 	args := C.struct_treadle_args_FlipCode{
-		p0: C.t_code(x),
+		p0: C.ushort(x),
 	}
 	return (*FlipCodeCall)(ccall.Add(batch, _treadle_func_FlipCode, args))
 }
@@ -2202,8 +2182,8 @@ func AddFlipCode(batch *ccall.Batch, x Code) *FlipCodeCall {
 type FlipCodeCall C.struct_treadle_args_FlipCode
 
 // Result returns what t_flip_code returned when the batch last ran.
-func (args *FlipCodeCall) Result() Code {
-	return Code(args.r)
+func (args *FlipCodeCall) Result() uint16 {
+	return uint16(args.r)
 }
 
 var _treadle_spare_FlipCode sync.Pool
@@ -2211,14 +2191,14 @@ var _treadle_spare_FlipCode sync.Pool
 // OffloadFlipCode calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	t_code t_flip_code(t_code x)
-func OffloadFlipCode(ctx context.Context, workers *ccall.Workers, x Code) (result Code, err error) {
+func OffloadFlipCode(ctx context.Context, workers *ccall.Workers, x uint16) (result uint16, err error) {
 	args := C.struct_treadle_args_FlipCode{
-		p0: C.t_code(x),
+		p0: C.ushort(x),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_FlipCode, &_treadle_spare_FlipCode, &args); err != nil {
 		return result, err
 	}
-	return Code(args.r), nil
+	return uint16(args.r), nil
 }
 
 var _treadle_func_NextColor = ccall.Func(C.treadle_func_NextColor())
@@ -2228,7 +2208,7 @@ var _treadle_func_NextColor = ccall.Func(C.treadle_func_NextColor())
 //	t_color t_next_color(t_color)
 func NextColor(arg1 int32) int32 {
 	args := C.struct_treadle_args_NextColor{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	ccall.Leaf(_treadle_func_NextColor, &args)
 	return int32(args.r)
@@ -2239,7 +2219,7 @@ func NextColor(arg1 int32) int32 {
 //	t_color t_next_color(t_color)
 func AddNextColor(batch *ccall.Batch, arg1 int32) *NextColorCall {
 	args := C.struct_treadle_args_NextColor{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	return (*NextColorCall)(ccall.Add(batch, _treadle_func_NextColor, args))
 }
@@ -2259,7 +2239,7 @@ var _treadle_spare_NextColor sync.Pool
 //	t_color t_next_color(t_color)
 func OffloadNextColor(ctx context.Context, workers *ccall.Workers, arg1 int32) (result int32, err error) {
 	args := C.struct_treadle_args_NextColor{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_NextColor, &_treadle_spare_NextColor, &args); err != nil {
 		return result, err
@@ -2274,7 +2254,7 @@ var _treadle_func_OtherSide = ccall.Func(C.treadle_func_OtherSide())
 //	enum t_side t_other_side(enum t_side)
 func OtherSide(arg1 int32) int32 {
 	args := C.struct_treadle_args_OtherSide{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	ccall.Leaf(_treadle_func_OtherSide, &args)
 	return int32(args.r)
@@ -2285,7 +2265,7 @@ func OtherSide(arg1 int32) int32 {
 //	enum t_side t_other_side(enum t_side)
 func AddOtherSide(batch *ccall.Batch, arg1 int32) *OtherSideCall {
 	args := C.struct_treadle_args_OtherSide{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	return (*OtherSideCall)(ccall.Add(batch, _treadle_func_OtherSide, args))
 }
@@ -2305,7 +2285,7 @@ var _treadle_spare_OtherSide sync.Pool
 //	enum t_side t_other_side(enum t_side)
 func OffloadOtherSide(ctx context.Context, workers *ccall.Workers, arg1 int32) (result int32, err error) {
 	args := C.struct_treadle_args_OtherSide{
-		p0: C.int(arg1),
+		p0: C.int32_t(arg1),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_OtherSide, &_treadle_spare_OtherSide, &args); err != nil {
 		return result, err
@@ -2488,7 +2468,10 @@ var _treadle_spare_Tick sync.Pool
 //	void t_tick(void)
 func OffloadTick(ctx context.Context, workers *ccall.Workers) (err error) {
 	args := C.struct_treadle_args_Tick{}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_Tick, &_treadle_spare_Tick, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_Tick, &_treadle_spare_Tick, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_Ticks = ccall.Func(C.treadle_func_Ticks())
@@ -2703,7 +2686,10 @@ func OffloadMove(ctx context.Context, workers *ccall.Workers, p *Point, by int32
 		p0: (*C.t_point)(unsafe.Pointer(p)),
 		p1: C.int(by),
 	}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_Move, &_treadle_spare_Move, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_Move, &_treadle_spare_Move, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_WordOf = ccall.Func(C.treadle_func_WordOf())
@@ -2716,7 +2702,7 @@ func WordOf(i int32) Word {
 		p0: C.int(i),
 	}
 	ccall.Leaf(_treadle_func_WordOf, &args)
-	return Word(args.r)
+	return *(*Word)(unsafe.Pointer(&args.r))
 }
 
 // AddWordOf adds a call of this C function to the batch:
@@ -2734,7 +2720,7 @@ type WordOfCall C.struct_treadle_args_WordOf
 
 // Result returns what t_word_of returned when the batch last ran.
 func (args *WordOfCall) Result() Word {
-	return Word(args.r)
+	return *(*Word)(unsafe.Pointer(&args.r))
 }
 
 var _treadle_spare_WordOf sync.Pool
@@ -2749,7 +2735,7 @@ func OffloadWordOf(ctx context.Context, workers *ccall.Workers, i int32) (result
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_WordOf, &_treadle_spare_WordOf, &args); err != nil {
 		return result, err
 	}
-	return Word(args.r), nil
+	return *(*Word)(unsafe.Pointer(&args.r)), nil
 }
 
 var _treadle_func_IntOf = ccall.Func(C.treadle_func_IntOf())
@@ -2759,7 +2745,7 @@ var _treadle_func_IntOf = ccall.Func(C.treadle_func_IntOf())
 //	int t_int_of(t_word w)
 func IntOf(w Word) int32 {
 	args := C.struct_treadle_args_IntOf{
-		p0: C.t_word(w),
+		p0: *(*C.t_word)(unsafe.Pointer(&w)),
 	}
 	ccall.Leaf(_treadle_func_IntOf, &args)
 	return int32(args.r)
@@ -2770,7 +2756,7 @@ func IntOf(w Word) int32 {
 //	int t_int_of(t_word w)
 func AddIntOf(batch *ccall.Batch, w Word) *IntOfCall {
 	args := C.struct_treadle_args_IntOf{
-		p0: C.t_word(w),
+		p0: *(*C.t_word)(unsafe.Pointer(&w)),
 	}
 	return (*IntOfCall)(ccall.Add(batch, _treadle_func_IntOf, args))
 }
@@ -2790,7 +2776,7 @@ var _treadle_spare_IntOf sync.Pool
 //	int t_int_of(t_word w)
 func OffloadIntOf(ctx context.Context, workers *ccall.Workers, w Word) (result int32, err error) {
 	args := C.struct_treadle_args_IntOf{
-		p0: C.t_word(w),
+		p0: *(*C.t_word)(unsafe.Pointer(&w)),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_IntOf, &_treadle_spare_IntOf, &args); err != nil {
 		return result, err
@@ -2843,6 +2829,8 @@ var _treadle_func_CounterOpen = ccall.Func(C.treadle_func_CounterOpen())
 // CounterOpen calls this C function through [ccall.Leaf]:
 //
 //	int t_counter_open(const char *start, t_counter **c)
+//
+// C must not keep start after the call.
 func CounterOpen(start string) (result int32, c *Counter) {
 	if strings.IndexByte(start, 0) >= 0 {
 		panic(errors.New("t_counter_open: start contains a NUL byte"))
@@ -2851,6 +2839,7 @@ func CounterOpen(start string) (result int32, c *Counter) {
 		p0:     (*C.char)(unsafe.Pointer(unsafe.StringData(start))),
 		p0_len: C.size_t(len(start)),
 	}
+	defer runtime.KeepAlive(&args)
 	ccall.Leaf(_treadle_func_CounterOpen, &args)
 	return int32(args.r), *(**Counter)(unsafe.Pointer(&args.p1))
 }
@@ -2858,6 +2847,8 @@ func CounterOpen(start string) (result int32, c *Counter) {
 // AddCounterOpen adds a call of this C function to the batch:
 //
 //	int t_counter_open(const char *start, t_counter **c)
+//
+// C must not keep start after the call.
 func AddCounterOpen(batch *ccall.Batch, start string) *CounterOpenCall {
 	if strings.IndexByte(start, 0) >= 0 {
 		panic(errors.New("t_counter_open: start contains a NUL byte"))
@@ -2866,6 +2857,7 @@ func AddCounterOpen(batch *ccall.Batch, start string) *CounterOpenCall {
 		p0:     (*C.char)(unsafe.Pointer(unsafe.StringData(start))),
 		p0_len: C.size_t(len(start)),
 	}
+	defer runtime.KeepAlive(&args)
 	return (*CounterOpenCall)(ccall.Add(batch, _treadle_func_CounterOpen, args))
 }
 
@@ -2882,6 +2874,8 @@ var _treadle_spare_CounterOpen sync.Pool
 // OffloadCounterOpen calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int t_counter_open(const char *start, t_counter **c)
+//
+// C must not keep start after the call.
 func OffloadCounterOpen(ctx context.Context, workers *ccall.Workers, start string) (result int32, c *Counter, err error) {
 	if strings.IndexByte(start, 0) >= 0 {
 		return result, c, errors.New("t_counter_open: start contains a NUL byte")
@@ -2890,6 +2884,7 @@ func OffloadCounterOpen(ctx context.Context, workers *ccall.Workers, start strin
 		p0:     (*C.char)(unsafe.Pointer(unsafe.StringData(start))),
 		p0_len: C.size_t(len(start)),
 	}
+	defer runtime.KeepAlive(&args)
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_CounterOpen, &_treadle_spare_CounterOpen, &args); err != nil {
 		return result, c, err
 	}
@@ -2903,7 +2898,7 @@ var _treadle_func_CounterAdd = ccall.Func(C.treadle_func_CounterAdd())
 //	int t_counter_add(t_counter *c, int n)
 func CounterAdd(c *Counter, n int32) int32 {
 	args := C.struct_treadle_args_CounterAdd{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 		p1: C.int(n),
 	}
 	ccall.Leaf(_treadle_func_CounterAdd, &args)
@@ -2915,7 +2910,7 @@ func CounterAdd(c *Counter, n int32) int32 {
 //	int t_counter_add(t_counter *c, int n)
 func AddCounterAdd(batch *ccall.Batch, c *Counter, n int32) *CounterAddCall {
 	args := C.struct_treadle_args_CounterAdd{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 		p1: C.int(n),
 	}
 	return (*CounterAddCall)(ccall.Add(batch, _treadle_func_CounterAdd, args))
@@ -2936,7 +2931,7 @@ var _treadle_spare_CounterAdd sync.Pool
 //	int t_counter_add(t_counter *c, int n)
 func OffloadCounterAdd(ctx context.Context, workers *ccall.Workers, c *Counter, n int32) (result int32, err error) {
 	args := C.struct_treadle_args_CounterAdd{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 		p1: C.int(n),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_CounterAdd, &_treadle_spare_CounterAdd, &args); err != nil {
@@ -2952,7 +2947,7 @@ var _treadle_func_CounterFree = ccall.Func(C.treadle_func_CounterFree())
 //	void t_counter_free(t_counter *c)
 func CounterFree(c *Counter) {
 	args := C.struct_treadle_args_CounterFree{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 	}
 	ccall.Leaf(_treadle_func_CounterFree, &args)
 }
@@ -2962,7 +2957,7 @@ func CounterFree(c *Counter) {
 //	void t_counter_free(t_counter *c)
 func AddCounterFree(batch *ccall.Batch, c *Counter) {
 	args := C.struct_treadle_args_CounterFree{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 	}
 	ccall.Add(batch, _treadle_func_CounterFree, args)
 }
@@ -2974,9 +2969,12 @@ var _treadle_spare_CounterFree sync.Pool
 //	void t_counter_free(t_counter *c)
 func OffloadCounterFree(ctx context.Context, workers *ccall.Workers, c *Counter) (err error) {
 	args := C.struct_treadle_args_CounterFree{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 	}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_CounterFree, &_treadle_spare_CounterFree, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_CounterFree, &_treadle_spare_CounterFree, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_Increment = ccall.Func(C.treadle_func_Increment())
@@ -3010,7 +3008,10 @@ func OffloadIncrement(ctx context.Context, workers *ccall.Workers, p *int) (err 
 	args := C.struct_treadle_args_Increment{
 		p0: (*C.ptrdiff_t)(unsafe.Pointer(p)),
 	}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_Increment, &_treadle_spare_Increment, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_Increment, &_treadle_spare_Increment, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_Same = ccall.Func(C.treadle_func_Same())
@@ -3294,6 +3295,8 @@ var _treadle_func_Varargs = ccall.Func(C.treadle_func_Varargs())
 // Varargs calls this C function through [ccall.Leaf]:
 //
 //	double t_varargs(int n, ...)
+//
+// C must not keep s after the call.
 func Varargs(n int32, x float32, s string) float64 {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_varargs: s contains a NUL byte"))
@@ -3311,6 +3314,8 @@ func Varargs(n int32, x float32, s string) float64 {
 // AddVarargs adds a call of this C function to the batch:
 //
 //	double t_varargs(int n, ...)
+//
+// C must not keep s after the call.
 func AddVarargs(batch *ccall.Batch, n int32, x float32, s string) *VarargsCall {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_varargs: s contains a NUL byte"))
@@ -3337,6 +3342,8 @@ var _treadle_spare_Varargs sync.Pool
 // OffloadVarargs calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	double t_varargs(int n, ...)
+//
+// C must not keep s after the call.
 func OffloadVarargs(ctx context.Context, workers *ccall.Workers, n int32, x float32, s string) (result float64, err error) {
 	if strings.IndexByte(s, 0) >= 0 {
 		return result, errors.New("t_varargs: s contains a NUL byte")
@@ -3358,6 +3365,9 @@ var _treadle_func_Dot = ccall.Func(C.treadle_func_Dot())
 // Dot calls this C function through [ccall.Leaf]:
 //
 //	double t_dot(const double *a, const double *b, size_t n)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func Dot(a []float64, b []float64) float64 {
 	if len(b) != len(a) {
 		panic(errors.New("t_dot: a and b differ in length"))
@@ -3374,6 +3384,9 @@ func Dot(a []float64, b []float64) float64 {
 // AddDot adds a call of this C function to the batch:
 //
 //	double t_dot(const double *a, const double *b, size_t n)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func AddDot(batch *ccall.Batch, a []float64, b []float64) *DotCall {
 	if len(b) != len(a) {
 		panic(errors.New("t_dot: a and b differ in length"))
@@ -3399,6 +3412,9 @@ var _treadle_spare_Dot sync.Pool
 // OffloadDot calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	double t_dot(const double *a, const double *b, size_t n)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func OffloadDot(ctx context.Context, workers *ccall.Workers, a []float64, b []float64) (result float64, err error) {
 	if len(b) != len(a) {
 		return result, errors.New("t_dot: a and b differ in length")
@@ -3419,6 +3435,8 @@ var _treadle_func_Fill = ccall.Func(C.treadle_func_Fill())
 // Fill calls this C function through [ccall.Leaf]:
 //
 //	void t_fill(void *buf, unsigned char n, int c)
+//
+// C must not keep buf after the call.
 func Fill(buf []byte, c int32) {
 	if int(C.uchar(len(buf))) != len(buf) {
 		panic(errors.New("t_fill: the length of buf does not fit in unsigned char"))
@@ -3434,6 +3452,8 @@ func Fill(buf []byte, c int32) {
 // AddFill adds a call of this C function to the batch:
 //
 //	void t_fill(void *buf, unsigned char n, int c)
+//
+// C must not keep buf after the call.
 func AddFill(batch *ccall.Batch, buf []byte, c int32) {
 	if int(C.uchar(len(buf))) != len(buf) {
 		panic(errors.New("t_fill: the length of buf does not fit in unsigned char"))
@@ -3451,6 +3471,8 @@ var _treadle_spare_Fill sync.Pool
 // OffloadFill calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	void t_fill(void *buf, unsigned char n, int c)
+//
+// C must not keep buf after the call.
 func OffloadFill(ctx context.Context, workers *ccall.Workers, buf []byte, c int32) (err error) {
 	if int(C.uchar(len(buf))) != len(buf) {
 		return errors.New("t_fill: the length of buf does not fit in unsigned char")
@@ -3460,7 +3482,10 @@ func OffloadFill(ctx context.Context, workers *ccall.Workers, buf []byte, c int3
 		p1: C.uchar(len(buf)),
 		p2: C.int(c),
 	}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_Fill, &_treadle_spare_Fill, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_Fill, &_treadle_spare_Fill, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_SumX = ccall.Func(C.treadle_func_SumX())
@@ -3468,12 +3493,14 @@ var _treadle_func_SumX = ccall.Func(C.treadle_func_SumX())
 // SumX calls this C function through [ccall.Leaf]:
 //
 //	int t_sum_x(t_code n, const t_point *ps)
+//
+// C must not keep ps after the call.
 func SumX(ps []Point) int32 {
-	if int(C.t_code(len(ps))) != len(ps) {
+	if int(C.ushort(len(ps))) != len(ps) {
 		panic(errors.New("t_sum_x: the length of ps does not fit in t_code"))
 	}
 	args := C.struct_treadle_args_SumX{
-		p0: C.t_code(len(ps)),
+		p0: C.ushort(len(ps)),
 		p1: (*C.t_point)(unsafe.Pointer(unsafe.SliceData(ps))),
 	}
 	ccall.Leaf(_treadle_func_SumX, &args)
@@ -3483,12 +3510,14 @@ func SumX(ps []Point) int32 {
 // AddSumX adds a call of this C function to the batch:
 //
 //	int t_sum_x(t_code n, const t_point *ps)
+//
+// C must not keep ps after the call.
 func AddSumX(batch *ccall.Batch, ps []Point) *SumXCall {
-	if int(C.t_code(len(ps))) != len(ps) {
+	if int(C.ushort(len(ps))) != len(ps) {
 		panic(errors.New("t_sum_x: the length of ps does not fit in t_code"))
 	}
 	args := C.struct_treadle_args_SumX{
-		p0: C.t_code(len(ps)),
+		p0: C.ushort(len(ps)),
 		p1: (*C.t_point)(unsafe.Pointer(unsafe.SliceData(ps))),
 	}
 	return (*SumXCall)(ccall.Add(batch, _treadle_func_SumX, args))
@@ -3507,12 +3536,14 @@ var _treadle_spare_SumX sync.Pool
 // OffloadSumX calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int t_sum_x(t_code n, const t_point *ps)
+//
+// C must not keep ps after the call.
 func OffloadSumX(ctx context.Context, workers *ccall.Workers, ps []Point) (result int32, err error) {
-	if int(C.t_code(len(ps))) != len(ps) {
+	if int(C.ushort(len(ps))) != len(ps) {
 		return result, errors.New("t_sum_x: the length of ps does not fit in t_code")
 	}
 	args := C.struct_treadle_args_SumX{
-		p0: C.t_code(len(ps)),
+		p0: C.ushort(len(ps)),
 		p1: (*C.t_point)(unsafe.Pointer(unsafe.SliceData(ps))),
 	}
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_SumX, &_treadle_spare_SumX, &args); err != nil {
@@ -3552,7 +3583,10 @@ func OffloadReverse3(ctx context.Context, workers *ccall.Workers, v *[3]int32) (
 	args := C.struct_treadle_args_Reverse3{
 		p0: (*C.int)(unsafe.Pointer(v)),
 	}
-	return _treadle_offload_every_bind(ctx, workers, _treadle_func_Reverse3, &_treadle_spare_Reverse3, &args)
+	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_Reverse3, &_treadle_spare_Reverse3, &args); err != nil {
+		return err
+	}
+	return nil
 }
 
 var _treadle_func_IsNull = ccall.Func(C.treadle_func_IsNull())
@@ -3560,6 +3594,8 @@ var _treadle_func_IsNull = ccall.Func(C.treadle_func_IsNull())
 // IsNull calls this C function through [ccall.Leaf]:
 //
 //	int t_is_null(const void *p, int n)
+//
+// C must not keep p after the call.
 func IsNull(p []byte) int32 {
 	if int(C.int(len(p))) != len(p) {
 		panic(errors.New("t_is_null: the length of p does not fit in int"))
@@ -3575,6 +3611,8 @@ func IsNull(p []byte) int32 {
 // AddIsNull adds a call of this C function to the batch:
 //
 //	int t_is_null(const void *p, int n)
+//
+// C must not keep p after the call.
 func AddIsNull(batch *ccall.Batch, p []byte) *IsNullCall {
 	if int(C.int(len(p))) != len(p) {
 		panic(errors.New("t_is_null: the length of p does not fit in int"))
@@ -3599,6 +3637,8 @@ var _treadle_spare_IsNull sync.Pool
 // OffloadIsNull calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int t_is_null(const void *p, int n)
+//
+// C must not keep p after the call.
 func OffloadIsNull(ctx context.Context, workers *ccall.Workers, p []byte) (result int32, err error) {
 	if int(C.int(len(p))) != len(p) {
 		return result, errors.New("t_is_null: the length of p does not fit in int")
@@ -3618,6 +3658,9 @@ var _treadle_func_Lengths = ccall.Func(C.treadle_func_Lengths())
 // Lengths calls this C function through [ccall.Leaf]:
 //
 //	size_t t_lengths(const char *a, const char *b)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func Lengths(a string, b string) uint {
 	if strings.IndexByte(a, 0) >= 0 {
 		panic(errors.New("t_lengths: a contains a NUL byte"))
@@ -3638,6 +3681,9 @@ func Lengths(a string, b string) uint {
 // AddLengths adds a call of this C function to the batch:
 //
 //	size_t t_lengths(const char *a, const char *b)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func AddLengths(batch *ccall.Batch, a string, b string) *LengthsCall {
 	if strings.IndexByte(a, 0) >= 0 {
 		panic(errors.New("t_lengths: a contains a NUL byte"))
@@ -3667,6 +3713,9 @@ var _treadle_spare_Lengths sync.Pool
 // OffloadLengths calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	size_t t_lengths(const char *a, const char *b)
+//
+// C must not keep a after the call.
+// C must not keep b after the call.
 func OffloadLengths(ctx context.Context, workers *ccall.Workers, a string, b string) (result uint, err error) {
 	if strings.IndexByte(a, 0) >= 0 {
 		return result, errors.New("t_lengths: a contains a NUL byte")
@@ -3691,6 +3740,8 @@ var _treadle_func_Last = ccall.Func(C.treadle_func_Last())
 // Last calls this C function through [ccall.Leaf]:
 //
 //	int t_last(const char *s, int n)
+//
+// C must not keep s after the call.
 func Last(s string) int32 {
 	if int(C.int(len(s))) != len(s) {
 		panic(errors.New("t_last: the length of s does not fit in int"))
@@ -3706,6 +3757,8 @@ func Last(s string) int32 {
 // AddLast adds a call of this C function to the batch:
 //
 //	int t_last(const char *s, int n)
+//
+// C must not keep s after the call.
 func AddLast(batch *ccall.Batch, s string) *LastCall {
 	if int(C.int(len(s))) != len(s) {
 		panic(errors.New("t_last: the length of s does not fit in int"))
@@ -3730,6 +3783,8 @@ var _treadle_spare_Last sync.Pool
 // OffloadLast calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	int t_last(const char *s, int n)
+//
+// C must not keep s after the call.
 func OffloadLast(ctx context.Context, workers *ccall.Workers, s string) (result int32, err error) {
 	if int(C.int(len(s))) != len(s) {
 		return result, errors.New("t_last: the length of s does not fit in int")
@@ -3749,6 +3804,9 @@ var _treadle_func_Skip = ccall.Func(C.treadle_func_Skip())
 // Skip calls this C function through [ccall.Leaf]:
 //
 //	const char *t_skip(const char *s, int n)
+//
+// C must not keep s after the call.
+// The result ends at C's first NUL.
 func Skip(s string, n int32) string {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_skip: s contains a NUL byte"))
@@ -3765,6 +3823,9 @@ func Skip(s string, n int32) string {
 // AddSkip adds a call of this C function to the batch:
 //
 //	const char *t_skip(const char *s, int n)
+//
+// C must not keep s after the call.
+// The result ends at C's first NUL.
 func AddSkip(batch *ccall.Batch, s string, n int32) *SkipCall {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_skip: s contains a NUL byte"))
@@ -3792,6 +3853,9 @@ var _treadle_spare_Skip sync.Pool
 // OffloadSkip calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	const char *t_skip(const char *s, int n)
+//
+// C must not keep s after the call.
+// The result ends at C's first NUL.
 func OffloadSkip(ctx context.Context, workers *ccall.Workers, s string, n int32) (result string, err error) {
 	if strings.IndexByte(s, 0) >= 0 {
 		return result, errors.New("t_skip: s contains a NUL byte")
@@ -3812,6 +3876,8 @@ var _treadle_func_Repeat = ccall.Func(C.treadle_func_Repeat())
 // Repeat calls this C function through [ccall.Leaf]:
 //
 //	char *t_repeat(int c, int n)
+//
+// The result ends at C's first NUL.
 func Repeat(c int32, n int32) string {
 	args := C.struct_treadle_args_Repeat{
 		p0: C.int(c),
@@ -3824,6 +3890,8 @@ func Repeat(c int32, n int32) string {
 // AddRepeat adds a call of this C function to the batch:
 //
 //	char *t_repeat(int c, int n)
+//
+// The result ends at C's first NUL.
 func AddRepeat(batch *ccall.Batch, c int32, n int32) *RepeatCall {
 	args := C.struct_treadle_args_Repeat{
 		p0: C.int(c),
@@ -3847,6 +3915,8 @@ var _treadle_spare_Repeat sync.Pool
 // OffloadRepeat calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	char *t_repeat(int c, int n)
+//
+// The result ends at C's first NUL.
 func OffloadRepeat(ctx context.Context, workers *ccall.Workers, c int32, n int32) (result string, err error) {
 	args := C.struct_treadle_args_Repeat{
 		p0: C.int(c),
@@ -3863,6 +3933,8 @@ var _treadle_func_Find = ccall.Func(C.treadle_func_Find())
 // Find calls this C function through [ccall.Leaf]:
 //
 //	char *t_find(const char *s, int c)
+//
+// C must not keep s after the call.
 func Find(s string, c int32) *byte {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_find: s contains a NUL byte"))
@@ -3878,6 +3950,8 @@ func Find(s string, c int32) *byte {
 // AddFind adds a call of this C function to the batch:
 //
 //	char *t_find(const char *s, int c)
+//
+// C must not keep s after the call.
 func AddFind(batch *ccall.Batch, s string, c int32) *FindCall {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_find: s contains a NUL byte"))
@@ -3902,6 +3976,8 @@ var _treadle_spare_Find sync.Pool
 // OffloadFind calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	char *t_find(const char *s, int c)
+//
+// C must not keep s after the call.
 func OffloadFind(ctx context.Context, workers *ccall.Workers, s string, c int32) (result *byte, err error) {
 	if strings.IndexByte(s, 0) >= 0 {
 		return result, errors.New("t_find: s contains a NUL byte")
@@ -3921,7 +3997,9 @@ var _treadle_func_FindLetter = ccall.Func(C.treadle_func_FindLetter())
 // FindLetter calls this C function through [ccall.Leaf]:
 //
 //	t_letter *t_find_letter(const char *s, int c)
-func FindLetter(s string, c int32) *Letter {
+//
+// C must not keep s after the call.
+func FindLetter(s string, c int32) *byte {
 	if strings.IndexByte(s, 0) >= 0 {
 		panic(errors.New("t_find_letter: s contains a NUL byte"))
 	}
@@ -3930,7 +4008,7 @@ func FindLetter(s string, c int32) *Letter {
 		p1: C.int(c),
 	}
 	ccall.Leaf(_treadle_func_FindLetter, &args)
-	return *(**Letter)(unsafe.Pointer(&args.r))
+	return *(**byte)(unsafe.Pointer(&args.r))
 }
 
 var _treadle_func_Raw = ccall.Func(C.treadle_func_Raw())
@@ -4102,6 +4180,7 @@ var _treadle_func_NoMemory = ccall.Func(C.treadle_func_NoMemory())
 //	void *t_no_memory(void)
 func NoMemory() (result unsafe.Pointer, err error) {
 	args := C.struct_treadle_args_NoMemory{}
+	defer runtime.KeepAlive(&args)
 	ccall.Leaf(_treadle_func_NoMemory, &args)
 	if args.e != 0 {
 		err = syscall.Errno(args.e)
@@ -4114,6 +4193,7 @@ func NoMemory() (result unsafe.Pointer, err error) {
 //	void *t_no_memory(void)
 func AddNoMemory(batch *ccall.Batch) *NoMemoryCall {
 	args := C.struct_treadle_args_NoMemory{}
+	defer runtime.KeepAlive(&args)
 	return (*NoMemoryCall)(ccall.Add(batch, _treadle_func_NoMemory, args))
 }
 
@@ -4135,6 +4215,7 @@ var _treadle_spare_NoMemory sync.Pool
 //	void *t_no_memory(void)
 func OffloadNoMemory(ctx context.Context, workers *ccall.Workers) (result unsafe.Pointer, err error) {
 	args := C.struct_treadle_args_NoMemory{}
+	defer runtime.KeepAlive(&args)
 	if err = _treadle_offload_every_bind(ctx, workers, _treadle_func_NoMemory, &_treadle_spare_NoMemory, &args); err != nil {
 		return result, err
 	}
@@ -4193,20 +4274,6 @@ func OffloadComplain(ctx context.Context, workers *ccall.Workers) (err error) {
 	return err
 }
 
-func _treadle_text_every_bind(t *C.struct_treadle_text) string {
-	from := &t.buf[0]
-	switch {
-	case int(t.n) <= len(t.buf):
-	case t.owner != nil:
-		from = *t.owner
-		defer runtime.KeepAlive(t.owner)
-	default:
-		from = t.heap
-		defer C.free(unsafe.Pointer(t.heap))
-	}
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(from)), t.n))
-}
-
 func _treadle_offload_every_bind[A any](ctx context.Context, workers *ccall.Workers, f ccall.Func, spare *sync.Pool, args *A) error {
 	heap, ok := spare.Get().(*A)
 	if !ok {
@@ -4217,4 +4284,27 @@ func _treadle_offload_every_bind[A any](ctx context.Context, workers *ccall.Work
 	*args, *heap = *heap, *new(A)
 	spare.Put(heap)
 	return err
+}
+
+func _treadle_slice_every_bind[T any](t *C.struct_treadle_text) []T {
+	from := &t.buf[0]
+	switch {
+	case int(t.n) <= len(t.buf):
+	case t.owner != nil:
+		from = *t.owner
+	default:
+		from = t.heap
+	}
+	result := append([]T(nil), unsafe.Slice((*T)(unsafe.Pointer(from)), uintptr(t.n)/unsafe.Sizeof(*new(T)))...)
+	if runtime.KeepAlive(t.owner); t.heap != nil {
+		C.free(unsafe.Pointer(t.heap))
+	}
+	return result
+}
+
+func _treadle_text_every_bind(t *C.struct_treadle_text) string {
+	if int(t.n) <= len(t.buf) {
+		return string(unsafe.Slice((*byte)(unsafe.Pointer(&t.buf)), t.n))
+	}
+	return unsafe.String(&_treadle_slice_every_bind[byte](t)[0], t.n)
 }

@@ -15,13 +15,7 @@ package every
 // #include <stdlib.h>
 // #include <string.h>
 // #include <sys/types.h>
-//
-// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
-// 	if (n >= size && !(buf = malloc(n + 1))) abort();
-// 	if (n > 0) memcpy(buf, s, n);
-// 	buf[n] = 0;
-// 	return buf;
-// }
+// #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 //
 // struct treadle_text {
 // 	size_t n;
@@ -30,13 +24,24 @@ package every
 // 	char buf[104];
 // };
 //
-// static inline void treadle_keep(struct treadle_text *t, const char *s) {
+// static inline void treadle_keep(struct treadle_text *t, const void *p, long long n, size_t size) {
 // 	char *to = t->buf, **heap = t->owner ? t->owner : &t->heap;
-// 	t->n = s ? strlen(s) : 0;
+// 	t->n = p && n > 0 ? (size_t)n * size : 0;
 // 	if (t->n > sizeof t->buf && !(to = *heap = realloc(*heap, t->n))) abort();
-// 	if (t->n > 0) memcpy(to, s, t->n);
+// 	if (t->n > 0) memcpy(to, p, t->n);
 // }
 //
+// static inline char *treadle_terminate(char *buf, size_t size, const char *s, size_t n) {
+// 	if (n >= size && !(buf = malloc(n + 1))) abort();
+// 	if (n > 0) memcpy(buf, s, n);
+// 	buf[n] = 0;
+// 	return buf;
+// }
+//
+// #pragma GCC diagnostic push
+// #pragma GCC diagnostic error "-Wimplicit-function-declaration"
+// #pragma GCC diagnostic error "-Wint-conversion"
+// #pragma GCC diagnostic error "-Wincompatible-pointer-types"
 // _Static_assert(__builtin_types_compatible_p(t_counter, struct t_counter),
 // 	"libc.bind: t_counter is not struct t_counter in the header");
 //
@@ -83,8 +88,8 @@ package every
 // 	struct treadle_args_Frexp *_a __attribute__((unused)) = _v;
 // 	int _p1 = {0};
 // 	double _r = frexp(_a->p0, &_p1);
-// 	_a->r = _r;
 // 	_a->p1 = _p1;
+// 	_a->r = _r;
 // }
 // static void *treadle_func_Frexp(void) { return (void *)treadle_shim_Frexp; }
 //
@@ -94,7 +99,7 @@ package every
 // static void treadle_shim_Div(void *_v) {
 // 	struct treadle_args_Div *_a __attribute__((unused)) = _v;
 // 	div_t _r = div(_a->p0, _a->p1);
-// 	_a->r = _r;
+// 	memcpy(&_a->r, &_r, sizeof _r);
 // }
 // static void *treadle_func_Div(void) { return (void *)treadle_shim_Div; }
 //
@@ -105,7 +110,7 @@ package every
 // 	struct treadle_args_Getenv *_a __attribute__((unused)) = _v;
 // 	char _p0_buf[256], *_p0 = treadle_terminate(_p0_buf, 256, _a->p0, _a->p0_len);
 // 	char *_r = getenv((const char *)_p0);
-// 	treadle_keep(&_a->r, (const char *)_r);
+// 	treadle_keep(&_a->r, _r, _r ? strlen((const char *)_r) : 0, 1);
 // 	if (_p0 != _p0_buf) free(_p0);
 // }
 // static void *treadle_func_Getenv(void) { return (void *)treadle_shim_Getenv; }
@@ -117,7 +122,7 @@ package every
 // 	struct treadle_args_Pipe *_a __attribute__((unused)) = _v;
 // 	errno = 0;
 // 	int _r = pipe((int *)_a->p0);
-// 	_a->e = _r == (int)-1 ? errno : 0;
+// 	_a->e = _r == (int)(-1) ? errno : 0;
 // 	_a->r = _r;
 // }
 // static void *treadle_func_Pipe(void) { return (void *)treadle_shim_Pipe; }
@@ -129,7 +134,7 @@ package every
 // 	struct treadle_args_Read *_a __attribute__((unused)) = _v;
 // 	errno = 0;
 // 	ssize_t _r = read(_a->p0, (void *)_a->p1, _a->p2);
-// 	_a->e = _r == (ssize_t)-1 ? errno : 0;
+// 	_a->e = _r == (ssize_t)(-1) ? errno : 0;
 // 	_a->r = _r;
 // }
 // static void *treadle_func_Read(void) { return (void *)treadle_shim_Read; }
@@ -152,7 +157,7 @@ package every
 // static void treadle_shim_swapAgain(void *_v) {
 // 	struct treadle_args_swapAgain *_a __attribute__((unused)) = _v;
 // 	t_point _r = t_swap(_a->p0);
-// 	_a->r = _r;
+// 	memcpy(&_a->r, &_r, sizeof _r);
 // }
 // static void *treadle_func_swapAgain(void) { return (void *)treadle_shim_swapAgain; }
 //
@@ -165,6 +170,7 @@ package every
 // 	_a->r = _r;
 // }
 // static void *treadle_func_addAgain(void) { return (void *)treadle_shim_addAgain; }
+// #pragma GCC diagnostic pop
 import "C"
 
 import (
@@ -249,6 +255,9 @@ var _treadle_func_Getenv = ccall.Func(C.treadle_func_Getenv())
 // Getenv calls this C function through [ccall.Leaf]:
 //
 //	char *getenv(const char *name)
+//
+// C must not keep name after the call.
+// The result ends at C's first NUL.
 func Getenv(name string) string {
 	if strings.IndexByte(name, 0) >= 0 {
 		panic(errors.New("getenv: name contains a NUL byte"))
@@ -284,6 +293,8 @@ var _treadle_spare_Read sync.Pool
 // OffloadRead calls this C function on one of the workers, through [ccall.Offload]:
 //
 //	ssize_t read(int fd, void *buf, size_t count)
+//
+// C must not keep buf after the call.
 func OffloadRead(ctx context.Context, workers *ccall.Workers, fd int32, buf []byte) (result int, err error) {
 	args := C.struct_treadle_args_Read{
 		p0: C.int(fd),
@@ -332,25 +343,11 @@ var _treadle_func_addAgain = ccall.Func(C.treadle_func_addAgain())
 //	int t_counter_add(t_counter *c, int n)
 func addAgain(c *Counter, n int32) int32 {
 	args := C.struct_treadle_args_addAgain{
-		p0: (*C.struct_t_counter)(c),
+		p0: (*C.struct_t_counter)(unsafe.Pointer(c)),
 		p1: C.int(n),
 	}
 	ccall.Leaf(_treadle_func_addAgain, &args)
 	return int32(args.r)
-}
-
-func _treadle_text_libc_bind(t *C.struct_treadle_text) string {
-	from := &t.buf[0]
-	switch {
-	case int(t.n) <= len(t.buf):
-	case t.owner != nil:
-		from = *t.owner
-		defer runtime.KeepAlive(t.owner)
-	default:
-		from = t.heap
-		defer C.free(unsafe.Pointer(t.heap))
-	}
-	return string(unsafe.Slice((*byte)(unsafe.Pointer(from)), t.n))
 }
 
 func _treadle_offload_libc_bind[A any](ctx context.Context, workers *ccall.Workers, f ccall.Func, spare *sync.Pool, args *A) error {
@@ -363,4 +360,27 @@ func _treadle_offload_libc_bind[A any](ctx context.Context, workers *ccall.Worke
 	*args, *heap = *heap, *new(A)
 	spare.Put(heap)
 	return err
+}
+
+func _treadle_slice_libc_bind[T any](t *C.struct_treadle_text) []T {
+	from := &t.buf[0]
+	switch {
+	case int(t.n) <= len(t.buf):
+	case t.owner != nil:
+		from = *t.owner
+	default:
+		from = t.heap
+	}
+	result := append([]T(nil), unsafe.Slice((*T)(unsafe.Pointer(from)), uintptr(t.n)/unsafe.Sizeof(*new(T)))...)
+	if runtime.KeepAlive(t.owner); t.heap != nil {
+		C.free(unsafe.Pointer(t.heap))
+	}
+	return result
+}
+
+func _treadle_text_libc_bind(t *C.struct_treadle_text) string {
+	if int(t.n) <= len(t.buf) {
+		return string(unsafe.Slice((*byte)(unsafe.Pointer(&t.buf)), t.n))
+	}
+	return unsafe.String(&_treadle_slice_libc_bind[byte](t)[0], t.n)
 }

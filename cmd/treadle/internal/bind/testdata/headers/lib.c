@@ -21,6 +21,7 @@ lib_ref lib_ref_new(void) { static int n = 7; return (lib_ref)&n; }
 int lib_ref_n(lib_ref r) { return r->n; }
 lib_name lib_name_of(int i) { return &"abc"[i]; }
 const char *lib_greeting(void) { return "hello"; }
+const char *lib_word_for(int n) { return n ? "some" : "none"; }
 void lib_pair(int both[2]) { both[0] = 1, both[1] = 2; }
 void lib_make_id(lib_id id) { memcpy(id, "\1\2\3\4", 4); }
 int lib_corner(int (*rows)[3]) { return rows[1][2]; }

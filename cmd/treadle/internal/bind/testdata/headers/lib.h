@@ -69,7 +69,7 @@ int lib_int_of(lib_word w);
 lib_ref lib_ref_new(void);
 int lib_ref_n(lib_ref r);
 lib_name lib_name_of(int i);
-const char *lib_greeting(void);
+const char *lib_greeting(void), *lib_word_for(int);
 void lib_pair(int both[2]);
 void lib_make_id(lib_id id);
 int lib_corner(int (*rows)[3]);

@@ -32,6 +32,7 @@ func TestDeclarations(t *testing.T) {
 	equal(t, Loaded(3), -3)
 	equal(t, Adder() != nil, true)
 	equal(t, Greeting(), "hello")
+	equal(t, WordFor(0), "none") // Its parameter has no name.
 	equal(t, *NameOf(1), 'b')
 }
 
