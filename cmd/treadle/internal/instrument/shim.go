@@ -212,7 +212,7 @@ func (b *Builder) Generate(ctx context.Context, args ...string) error {
 }
 
 // newInheritedJob returns a job whose environment has any go command of its toolchain use
-// the patch. That cannot add a file to a main package, so it leaves out the controller.
+// the patch. That cannot add an import to a main package, so it leaves out the controller.
 func (b *Builder) newInheritedJob(ctx context.Context, fs flags) (_ *job, err error) {
 	j, err := b.newJob(ctx, fs.among("C", "tune"), nil)
 	if err != nil {
