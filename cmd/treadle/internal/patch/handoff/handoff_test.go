@@ -1,6 +1,8 @@
 package handoff_test
 
 import (
+	"errors"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -32,11 +34,17 @@ func TestHandoff(t *testing.T) {
 		if runtime.NumCPU() < 2 {
 			t.Skip("needs two CPUs")
 		}
-		p.Run(t, "run", "spun\nstopped\nspun\n", "GOMAXPROCS=2")
-		p.Run(t, "other", strings.Repeat("spun\n", 9)+"soon\n", "GOMAXPROCS=2")
-		patchtest.NeedDeadlocks(t)
-		if r := p.Try(t, "deadlock", "GOMAXPROCS=2"); !strings.Contains(r.Stderr, "all goroutines are asleep") {
-			t.Errorf("got %v and\n%s", r.Err, r.Stderr)
+		for mode, want := range map[string]string{"run": "spun\nstopped\nspun\n", "other": strings.Repeat("spun\n", 9) + "soon\n", "deadlock": "spun\n"} {
+			if mode == "deadlock" && patchtest.Race() {
+				continue
+			}
+			r := p.Try(t, mode, "GOMAXPROCS=2")
+			if exit, ok := errors.AsType[*exec.ExitError](r.Err); ok && exit.ExitCode() == 3 {
+				t.Skip("other processes leave no CPU to spin on")
+			}
+			if r.Stdout != want || strings.Contains(r.Stderr, "all goroutines are asleep") != (mode == "deadlock") {
+				t.Errorf("%s: got %v and\n%s%s", mode, r.Err, r.Stdout, r.Stderr)
+			}
 		}
 	})
 }
