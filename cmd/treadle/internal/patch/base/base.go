@@ -26,7 +26,10 @@ var Change = change.Change{
 			change.InOrder("main", "doInit(runtime_inittasks)", "gcenable()", "last := lastmoduledatap", "doInit(m.inittasks)"),
 			change.After("runExitHooks", "exithook.Run(code)", "treadleExiting()"),
 		},
-		"runtime/panic.go": {change.Before("gopanic", "fatalpanic(&p)", "treadleFinish(true)")},
+		// The changes' fields do not always fit in the padding of an m. Locks need its size
+		// to be a multiple of 1024, which the runtime checks as it starts.
+		"runtime/runtime2.go": {change.Raise("mPadded", "2048", "1024")},
+		"runtime/panic.go":    {change.Before("gopanic", "fatalpanic(&p)", "treadleFinish(true)")},
 		"runtime/signal_unix.go": {
 			change.Before("sighandler", "dieFromSignal(sig)", "if treadleDelay(sig) { return }"),
 			change.Before("sigpipe", "dieFromSignal(_SIGPIPE)", "if treadleDelayPipe() { return }"),

@@ -252,6 +252,19 @@ func FieldAfter(typeName, other, text string) Edit {
 	})
 }
 
+// Raise adds to a number that occurs in a struct type, as in the length of an array.
+func Raise(typeName, number, by string) Edit {
+	return inStruct(typeName, func(s *source, t *ast.StructType) error {
+		for n := range ast.Preorder(t) {
+			if literal, ok := n.(*ast.BasicLit); ok && literal.Value == number {
+				s.insert(literal.End(), outerEnd, " + "+by)
+				return nil
+			}
+		}
+		return fmt.Errorf("type %s does not have the number %s", typeName, number)
+	})
+}
+
 func inStruct(typeName string, edit func(*source, *ast.StructType) error) Edit {
 	return func(s *source) error {
 		for n := range ast.Preorder(s.file) {

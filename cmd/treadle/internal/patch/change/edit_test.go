@@ -72,3 +72,10 @@ func TestEditsOfOneStatementNest(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, got)
 	}
 }
+
+func TestEditsInsideAStruct(t *testing.T) {
+	got, err := Apply("go1.27", "package p\ntype t struct {\n\ta [8 - n]int // a\n\tc int\n}\n", []Edit{Raise("t", "8", "2"), FieldAfter("t", "a", "b int")})
+	if want := "\ta [8 + 2 - n]int; b int // a\n"; err != nil || !strings.Contains(got, want) {
+		t.Errorf("got %v and\n%s", err, got)
+	}
+}
