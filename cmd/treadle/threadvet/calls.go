@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -19,28 +18,47 @@ type target struct {
 	obj *types.Func // nil for a function literal
 }
 
-// resolveCalls finds every site, and what it calls.
+// resolveCalls builds each function's graph, and finds what its sites call.
 func (c *checker) resolveCalls() {
 	c.findSymbols()
 	c.followFuncValues()
 	for _, f := range c.funcs {
-		for instr := range f.instructions() {
-			s := &site{Instruction: instr, in: f}
-			switch instr := instr.(type) {
-			case ssa.CallInstruction:
-				if s.foreign = c.foreignName(instr.Common()); s.foreign == "" {
-					s.callees = c.callees(instr)
+		for _, b := range f.Blocks {
+			start := &site{in: f}
+			f.nodes, f.starts = append(f.nodes, start), append(f.starts, start)
+			for i, instr := range b.Instrs {
+				if s := (&site{Instruction: instr, index: i, in: f}); c.resolve(s) {
+					f.nodes, f.siteOf[instr] = append(f.nodes, s), s
 				}
-			case *ssa.Store:
-				if c.rulesFor(fieldName(instr.Addr)) == nil {
-					continue
-				}
-			default:
-				continue
 			}
-			f.sites, f.siteOf[instr] = append(f.sites, s), s
 		}
+		f.link()
 	}
+}
+
+// resolve records what s calls or loads, and reports whether it belongs in the graph.
+func (c *checker) resolve(s *site) bool {
+	switch instr := s.Instruction.(type) {
+	case ssa.CallInstruction:
+		if s.foreign = c.foreignName(instr.Common()); s.foreign == "" {
+			s.callees = c.callees(instr)
+		}
+	case *ssa.Store:
+		if c.rulesFor(fieldName(instr.Addr)) == nil {
+			return false
+		}
+	case *ssa.UnOp:
+		if v := variableAt(instr.X); v != nil {
+			c.loads[v] = append(c.loads[v], instr)
+		}
+		return instr.Op == token.ARROW
+	case *ssa.Return, *ssa.Panic, *ssa.Select:
+		return true
+	default:
+		return false
+	}
+	s.in.sites = append(s.in.sites, s)
+	return true
 }
 
 func (f *function) instructions() iter.Seq[ssa.Instruction] {
@@ -85,19 +103,20 @@ func (c *checker) soleImplementation(method *types.Func) *function {
 	if !ok {
 		return nil
 	}
+	if found, ok := c.implementations[method]; ok {
+		return found
+	}
 	var found *function
 	for _, f := range c.methods[method.Name()] {
-		recv := f.Signature.Recv()
-		if c.inTest(f.Pos()) {
-			continue
-		}
-		if types.Implements(recv.Type(), iface) || types.Implements(types.NewPointer(recv.Type()), iface) {
+		if recv := f.Signature.Recv().Type(); !c.inTest(f.Pos()) && (types.Implements(recv, iface) || types.Implements(types.NewPointer(recv), iface)) {
 			if found != nil {
-				return nil
+				found = nil
+				break
 			}
 			found = f
 		}
 	}
+	c.implementations[method] = found
 	return found
 }
 
@@ -114,9 +133,6 @@ func madeByCgo(name string) bool {
 	return ok || strings.HasPrefix(name, "_cgo") || strings.HasPrefix(name, "_Cgo")
 }
 
-// unknownSymbol is a function of a shared library whose name cannot be seen.
-const unknownSymbol = "C.(a DLL procedure)"
-
 // foreignName returns the table's name for the C function or the system call
 // behind a call, or "" for a call of Go code.
 func (c *checker) foreignName(call *ssa.CallCommon) string {
@@ -127,11 +143,11 @@ func (c *checker) foreignName(call *ssa.CallCommon) string {
 	if name, ok := cgoName(callee.Name()); ok {
 		return "C." + name
 	}
-	if callee.Name() == "Addr" || callee.Name() == "Find" || len(call.Args) == 0 {
+	if callee.Name() == "Addr" || madeByCgo(callee.Name()) || callee.Name() == "Find" || len(call.Args) == 0 {
 		return ""
 	}
-	// This covers Proc.Call, SyscallN, and the helpers that people put around them.
-	if name := c.symbol(call.Args[0]); name != "" && (callee.Pkg() == c.Pkg || callee.Name() == "Call" || strings.HasPrefix(callee.Name(), "Syscall")) {
+	// This covers Proc.Call, SyscallN, ccall.Leaf, and the helpers that people put around them.
+	if name := c.symbol(call.Args[0]); name != "" && (callee.Pkg() == c.Pkg || callee.Name() == "Call" || strings.HasPrefix(callee.Name(), "Syscall") || strings.HasPrefix(callee.Name(), "Leaf")) {
 		return name
 	}
 	if strings.HasSuffix(memberName(callee), "Proc.Call") {
@@ -163,84 +179,6 @@ func (c *checker) systemCall(number ssa.Value) string {
 	return ""
 }
 
-// findsSymbol reports whether a function of this name looks a symbol up in a shared library.
-func findsSymbol(name string) bool {
-	return slices.Contains([]string{"NewProc", "FindProc", "MustFindProc", "GetProcAddress", "MustGetProcAddress", "Dlsym", "RegisterLibFunc"}, name)
-}
-
-// findSymbols records the variables and fields that are bound to functions of shared libraries.
-func (c *checker) findSymbols() {
-	for _, f := range c.funcs {
-		for instr := range f.instructions() {
-			var addr ssa.Value
-			var name string
-			switch instr := instr.(type) {
-			case *ssa.Store:
-				addr, name = instr.Addr, c.symbol(instr.Val)
-			case *ssa.Call:
-				if fn := calledFunc(&instr.Call); fn != nil && fn.Name() == "RegisterLibFunc" && len(instr.Call.Args) > 0 {
-					addr, name = unwrap(instr.Call.Args[0]), c.symbol(instr)
-				}
-			}
-			if v := variableAt(addr); v != nil && name != "" {
-				if old, ok := c.symbols[v]; ok && old != name {
-					name = unknownSymbol
-				}
-				c.symbols[v] = name
-			}
-		}
-	}
-}
-
-// symbol returns the table's name for the function of a shared library that v holds.
-func (c *checker) symbol(v ssa.Value) string {
-	switch v := unwrap(v).(type) {
-	case *ssa.UnOp:
-		return c.symbols[variableAt(v.X)]
-	case *ssa.Extract:
-		if v.Index == 0 {
-			return c.symbol(v.Tuple)
-		}
-	case *ssa.Call:
-		fn, args := calledFunc(&v.Call), v.Call.Args
-		switch {
-		case fn == nil || len(args) == 0:
-		case fn.Name() == "Addr":
-			return c.symbol(args[0])
-		case findsSymbol(fn.Name()):
-			if name := stringValue(args[len(args)-1]); name != "" {
-				return "C." + name
-			}
-		}
-	}
-	return ""
-}
-
-// variableAt returns the package-level variable or the field at an address.
-func variableAt(addr ssa.Value) types.Object {
-	switch addr := addr.(type) {
-	case *ssa.Global:
-		return addr.Object()
-	case *ssa.FieldAddr:
-		if p, ok := addr.X.Type().Underlying().(*types.Pointer); ok {
-			if s, ok := p.Elem().Underlying().(*types.Struct); ok {
-				return s.Field(addr.Field)
-			}
-		}
-	}
-	return nil
-}
-
-// fieldName returns the table's name for the field at an address.
-func fieldName(addr ssa.Value) string {
-	if field, ok := addr.(*ssa.FieldAddr); ok {
-		if v := variableAt(addr); v != nil {
-			return typeName(field.X.Type()) + "." + v.Name()
-		}
-	}
-	return ""
-}
-
 // calledFunc returns the function or method that a call names, if it names one.
 func calledFunc(call *ssa.CallCommon) *types.Func {
 	if call.Method != nil {
@@ -258,43 +196,7 @@ func arguments(call *ssa.CallCommon) []ssa.Value {
 	return call.Args[max(0, len(call.Args)-call.Signature().Params().Len()):]
 }
 
-// unwrap removes conversions.
-func unwrap(v ssa.Value) ssa.Value {
-	for {
-		switch w := v.(type) {
-		case *ssa.Convert:
-			v = w.X
-		case *ssa.ChangeType:
-			v = w.X
-		case *ssa.MakeInterface:
-			v = w.X
-		default:
-			return v
-		}
-	}
-}
-
-func intValue(v ssa.Value) (int64, bool) {
-	if k, ok := unwrap(v).(*ssa.Const); ok && k.Value != nil && k.Value.Kind() == constant.Int {
-		return constant.Int64Val(k.Value)
-	}
-	return 0, false
-}
-
-func stringValue(v ssa.Value) string {
-	if k, ok := unwrap(v).(*ssa.Const); ok && k.Value != nil && k.Value.Kind() == constant.String {
-		return constant.StringVal(k.Value)
-	}
-	return ""
-}
-
-// isZero reports whether v is the constant nil, 0 or false.
-func isZero(v ssa.Value) bool {
-	k, ok := unwrap(v).(*ssa.Const)
-	return ok && (k.Value == nil || k.Value.String() == "0" || k.Value.String() == "false")
-}
-
-// call returns the site's call, or nil for a store.
+// call returns the site's call, or nil if it is no call.
 func (s *site) call() *ssa.CallCommon {
 	if call, ok := s.Instruction.(ssa.CallInstruction); ok {
 		return call.Common()
@@ -308,7 +210,10 @@ func (s *site) calls(name string) bool {
 }
 
 func (s *site) deferred() bool { _, ok := s.Instruction.(*ssa.Defer); return ok }
+func (s *site) returns() bool  { _, ok := s.Instruction.(*ssa.Return); return ok }
 func (s *site) spawns() bool   { _, ok := s.Instruction.(*ssa.Go); return ok }
 
 // pos is never zero, as the position of an implicit call is.
 func (s *site) pos() token.Pos { return cmp.Or(s.Pos(), s.in.Pos()) }
+
+func isFunc(t types.Type) bool { _, ok := t.Underlying().(*types.Signature); return ok }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -53,6 +54,7 @@ func (d directives) ignores(at token.Position) bool { return d.ignored[line{at.F
 func (c *checker) readDirectives() {
 	c.directives.ignored = make(map[line]bool)
 	for _, file := range c.Files {
+		index := sync.OnceValue(func() fileIndex { return c.indexFile(file) })
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
 				// People write a space after the slashes, and gofmt leaves it there.
@@ -61,7 +63,7 @@ func (c *checker) readDirectives() {
 					continue
 				}
 				text, _, _ = strings.Cut(text, " //")
-				if err := c.readDirective(file, group, comment, strings.Fields(text)); err != nil {
+				if err := c.readDirective(index(), group, comment, strings.Fields(text)); err != nil {
 					c.Report(analysis.Diagnostic{Pos: comment.Pos(), Category: "directive", Message: err.Error()})
 				}
 			}
@@ -69,7 +71,7 @@ func (c *checker) readDirectives() {
 	}
 }
 
-func (c *checker) readDirective(file *ast.File, group *ast.CommentGroup, comment *ast.Comment, words []string) error {
+func (c *checker) readDirective(file fileIndex, group *ast.CommentGroup, comment *ast.Comment, words []string) error {
 	if len(words) == 0 {
 		words = []string{""}
 	}
@@ -79,7 +81,7 @@ func (c *checker) readDirective(file *ast.File, group *ast.CommentGroup, comment
 			return errors.New("threadvet:ignore needs a reason")
 		}
 		at := c.Fset.Position(comment.Pos())
-		if !c.followsCode(file, at) {
+		if !file.hasCode[at.Line] {
 			at.Line = c.Fset.Position(group.End()).Line + 1
 		}
 		c.directives.ignored[line{at.Filename, at.Line}] = true
@@ -96,7 +98,7 @@ func (c *checker) readDirective(file *ast.File, group *ast.CommentGroup, comment
 		r.State, names = names[0], names[1:]
 	}
 	if len(names) == 0 {
-		fn := c.documentedBy(file, group)
+		fn := file.documented[group]
 		if fn == nil {
 			return fmt.Errorf("threadvet:%s needs names, or a place in a function's doc comment", verb)
 		}
@@ -114,26 +116,21 @@ func (c *checker) readDirective(file *ast.File, group *ast.CommentGroup, comment
 	return nil
 }
 
-// followsCode reports whether there is code on the line of a comment.
-func (c *checker) followsCode(file *ast.File, at token.Position) bool {
-	for n := range ast.Preorder(file) {
-		switch n.(type) {
-		case *ast.Comment, *ast.CommentGroup:
-		default:
-			if c.Fset.Position(n.Pos()).Line == at.Line || c.Fset.Position(n.End()).Line == at.Line {
-				return true
-			}
-		}
-	}
-	return false
+type fileIndex struct {
+	hasCode    map[int]bool // by line
+	documented map[*ast.CommentGroup]*types.Func
 }
 
-func (c *checker) documentedBy(file *ast.File, doc *ast.CommentGroup) *types.Func {
-	for _, decl := range file.Decls {
-		if decl, ok := decl.(*ast.FuncDecl); ok && decl.Doc == doc {
-			fn, _ := c.TypesInfo.Defs[decl.Name].(*types.Func)
-			return fn
+func (c *checker) indexFile(file *ast.File) fileIndex {
+	index := fileIndex{make(map[int]bool), make(map[*ast.CommentGroup]*types.Func)}
+	for n := range ast.Preorder(file) {
+		switch n := n.(type) {
+		case *ast.Comment, *ast.CommentGroup:
+			continue
+		case *ast.FuncDecl:
+			index.documented[n.Doc], _ = c.TypesInfo.Defs[n.Name].(*types.Func)
 		}
+		index.hasCode[c.Fset.Position(n.Pos()).Line], index.hasCode[c.Fset.Position(n.End()).Line] = true, true
 	}
-	return nil
+	return index
 }

@@ -17,117 +17,117 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-func (c *checker) checkDirtyUnlock(f *function) {
-	if c.isMain(f) || f.isInit() {
-		return
-	}
-	for _, change := range f.steps(anyState, changes, closes) {
-		switch {
-		case f.settled[change.State] || change.delta.mayUnlock():
-		case !c.held(change.site) && !change.delta.mayLock():
-			// A function that releases its caller's lock is one that cleans up.
-			if !slices.ContainsFunc(f.sites, func(s *site) bool { return s.delta.mayLock() }) {
-				c.checkFailedRestore(change)
-			}
-		case f.origin == nil || change.Role == closes || change.deferred():
-			// A caller's lock outlasts this one; or this is no first change.
-		default:
-			restores := f.restores(change)
-			for _, restore := range restores {
-				c.checkRestoreOrder(restore)
-				if !slices.ContainsFunc(restores, func(r step) bool { return restore.precedes(r.site) }) {
-					c.checkFailedRestore(restore)
-				}
-			}
-			if !f.isRestore(change) {
-				c.checkMissingRestore(change)
+const stayLocked = "let the goroutine end while it is locked, which ends the thread"
+
+func (c *checker) checkDirtyUnlock(f *function, state string) {
+	switch {
+	case c.isMain(f) || f.isInit() || f.blamed[state]:
+	case !f.does((*site).takesLock):
+		// A function that releases its caller's lock is one that cleans up.
+		c.checkFailedRestores(f, f.steps(state, changes, closes))
+	case f.origin != nil: // Otherwise a caller's lock outlasts this one.
+		underLock := func(s step) bool { return s.Role == changes && (s.held() || s.takesLock()) && !s.delta.mayUnlock() }
+		var restores []step
+		for _, seq := range f.restores(state) {
+			if underLock(seq.first) {
+				restores = append(restores, seq.last)
 			}
 		}
+		c.checkRestoreOrder(f, restores)
+		restored := later(restores)
+		c.checkFailedRestores(f, filter(restores, func(s step) bool { return !restored.has(s.site) }))
+		c.checkMissingRestore(f, filter(f.firstChanges(state), underLock), restored)
 	}
 }
 
-// isRestore reports whether s may undo an earlier change.
-func (f *function) isRestore(s step) bool {
-	return slices.ContainsFunc(f.steps(s.State, changes), func(first step) bool { return first.precedes(s.site) })
+// firstChanges returns the changes to a state that cannot be undoing an earlier one.
+func (f *function) firstChanges(state string) []step {
+	all := f.steps(state, changes)
+	before := earlier(all)
+	return filter(all, func(s step) bool { return !s.deferred() && !before.has(s.site) })
 }
 
 // releases reports whether s is certain to undo the function's only lock, or its caller's.
-func (s *site) releases() bool {
-	return s != nil && s.delta.only(shallow) && s.before.only(level|deeper)
-}
+func (s *site) releases() bool { return s.delta.only(shallow) && s.before.only(level|deeper) }
 
-// deferredRelease returns a deferred unlock that is pending at s.
-func (s *site) deferredRelease() *site {
-	for _, d := range s.in.sites {
-		if d != s && d.deferred() && d.releases() && d.reaches(s, nil) {
-			return d
-		}
-	}
-	return nil
+// pendingReleases gives each node the deferred unlock that is pending there.
+func (f *function) pendingReleases() nearest {
+	return forward(f.where(func(s *site) bool { return s.deferred() && s.releases() }), nil)
 }
-
-const stayLocked = "let the goroutine end while it is locked, which ends the thread"
 
 // checkMissingRestore reports a change that nothing undoes before the unlock.
-func (c *checker) checkMissingRestore(change step) {
-	f := change.in
-	if f.steps("", replacesSelf) != nil || slices.ContainsFunc(f.sites, func(s *site) bool {
-		return s.deferred() && (s.has(change.State, changes, closes) || s.opaque())
-	}) {
+func (c *checker) checkMissingRestore(f *function, firsts []step, restored nearest) {
+	if len(firsts) == 0 || f.blamed[firsts[0].State] || f.steps("", replacesSelf) != nil {
 		return
 	}
-	pending := change.deferredRelease()
-	var unlock *site
-	restoredSomewhere := len(f.restores(change)) > 0
-	change.walk(succeeded, func(instr ssa.Instruction, s *site) bool {
-		_, returns := instr.(*ssa.Return)
-		switch {
-		case s.has(change.State, changes, closes), s != nil && (s.delta.mayLock() || s.opaque() && !restoredSomewhere && !s.callsParameter()):
-			return false
-		case s.releases() && s.deferred():
-			pending = s
-		case s.releases():
-			unlock = s
-		case returns && pending != nil:
-			unlock = pending
+	state := firsts[0].State
+	undoes := func(s *site) bool {
+		return s.has(state, changes, closes) || s.takesLock() || s.opaque() && (s.deferred() || len(restored) == 0 && !isParameter(s.call().Value))
+	}
+	pending := f.pendingReleases()
+	undoneAtExit := forward(f.where(func(s *site) bool { return s.deferred() && undoes(s) }), nil)
+	unlocks := backward(f.where(func(s *site) bool {
+		return s.releases() && !s.deferred() && !undoes(s) || s.returns() && pending.has(s)
+	}), undoes)
+	unwinds := backward(f.where(func(s *site) bool { return pending.has(s) && !undoes(s) && s.mayUnwind() && !c.inTest(f.Pos()) }), undoes)
+
+	for _, change := range firsts {
+		found := finding{check: "dirty-unlock", pos: change.pos(), mend: "undo the change first, or " + stayLocked, path: c.pathTo(change)}
+		succeeded, _ := change.outcomes()
+		unlock := unlocks[succeeded].site
+		if unlock != nil && unlock.returns() {
+			unlock = pending[unlock].site
 		}
-		return unlock == nil
-	})
-	if unlock == nil {
+		switch {
+		case undoneAtExit.has(change.site):
+			continue
+		case unlock != nil && restored.has(change.site):
+			found.problem = fmt.Sprintf("on some path the thread is unlocked before that is undone (line %d)", c.line(unlock))
+		case unlock != nil:
+			found.problem = fmt.Sprintf("the thread is then unlocked (line %d)", c.line(unlock))
+		case unwinds.has(succeeded):
+			found.problem = fmt.Sprintf("a panic or Goexit on line %d runs the deferred unlock before that is undone", c.line(unwinds[succeeded].site))
+			found.mend = "undo the change in a deferred call, or unlock in a plain call after it"
+		default:
+			continue
+		}
+		f.blamed[state] = true
+		found.problem = fmt.Sprintf("%s, and %s, so other goroutines inherit the change", describe(change.effect), found.problem)
+		c.report(found)
 		return
 	}
-	f.settled[change.State] = true
-	problem := "and the thread is then unlocked"
-	if restoredSomewhere {
-		problem = "and on some path the thread is unlocked before that is undone"
-	}
-	c.report(finding{
-		check:   "dirty-unlock",
-		pos:     change.pos(),
-		problem: fmt.Sprintf("%s, %s (line %d), so other goroutines inherit the change", describe(change.effect), problem, c.Fset.Position(unlock.pos()).Line),
-		mend:    "undo the change first, or " + stayLocked,
-		path:    c.pathTo(change),
-	})
 }
 
-// opaque reports whether s calls a function value that cannot be seen, and that
-// has the form of one which cleans up.
-func (s *site) opaque() bool {
-	call := s.call()
-	if call == nil || s.foreign != "" || s.callees != nil {
+// mayUnwind reports whether s panics, ends the goroutine, or runs code of the caller's, which may do either.
+func (s *site) mayUnwind() bool {
+	switch instr := s.Instruction.(type) {
+	case *ssa.Panic: // One also stands after each call that does not return.
+		return s.prev[0].call() == nil || calledFunc(s.prev[0].call()) == nil || !neverReturns(calledFunc(s.prev[0].call()))
+	case *ssa.Call:
+		return s.has("", endsGoroutine) || s.dynamic() ||
+			slices.ContainsFunc(instr.Call.Args, func(arg ssa.Value) bool { return isFunc(arg.Type()) && isParameter(arg) })
+	}
+	return false
+}
+
+// dynamic reports whether s calls a function value that cannot be seen.
+func (s *site) dynamic() bool {
+	if s.call() == nil || s.foreign != "" || s.callees != nil {
 		return false
 	}
-	_, builtin := call.Value.(*ssa.Builtin)
-	return !builtin && call.Signature().Params().Len() == 0
+	_, builtin := s.call().Value.(*ssa.Builtin)
+	return !builtin
 }
 
-// callsParameter reports whether s calls a function that its function, or one around it, was given.
-func (s *site) callsParameter() bool {
-	v := s.call().Value
+// opaque reports whether s is dynamic, and has the form of a call that cleans up.
+func (s *site) opaque() bool { return s.dynamic() && s.call().Signature().Params().Len() == 0 }
+
+// isParameter reports whether v was given to its function, or to one around it.
+func isParameter(v ssa.Value) bool {
 	if addr := loaded(v); addr != nil {
 		v = addr
 	}
-	for f := s.in.Function; f != nil; f = f.Parent() {
+	for f := v.Parent(); f != nil; f = f.Parent() {
 		if slices.ContainsFunc(f.Params, func(p *ssa.Parameter) bool { return p.Pos() == v.Pos() }) {
 			return true
 		}
@@ -136,15 +136,15 @@ func (s *site) callsParameter() bool {
 }
 
 // checkRestoreOrder reports a deferred restore that runs after the unlock.
-func (c *checker) checkRestoreOrder(restore step) {
-	f := restore.in
-	for _, unlock := range f.sites {
-		if restore.deferred() && unlock.releases() && unlock != restore.site && restore.reaches(unlock, nil) && !f.settled[restore.State] {
-			f.settled[restore.State] = true
+func (c *checker) checkRestoreOrder(f *function, restores []step) {
+	unlocks := backward(f.where((*site).releases), nil)
+	for _, restore := range restores {
+		if restore.deferred() && unlocks.has(restore.site) && !f.blamed[restore.State] {
+			f.blamed[restore.State] = true
 			c.report(finding{
 				check:   "dirty-unlock",
 				pos:     restore.pos(),
-				problem: fmt.Sprintf("this deferred call puts back the thread's %s only after the unlock on line %d, so it may run on another thread", restore.State, c.Fset.Position(unlock.pos()).Line),
+				problem: fmt.Sprintf("this deferred call puts back the thread's %s only after the unlock on line %d, so it may run on another thread", restore.State, c.line(unlocks[restore.site].site)),
 				mend:    "unlock after it",
 				path:    c.pathTo(restore),
 			})
@@ -152,61 +152,49 @@ func (c *checker) checkRestoreOrder(restore step) {
 	}
 }
 
-// checkFailedRestore reports an unlock that happens even if the restore fails.
-func (c *checker) checkFailedRestore(restore step) {
-	f := restore.in
-	if !states[restore.State].restoreFails || f.settled[restore.State] || c.inTest(f.Pos()) ||
-		restore.Fatal || restore.delta.moves() || restore.failureIsFatal() {
+// checkFailedRestores reports an unlock that happens even if the return to a namespace fails.
+func (c *checker) checkFailedRestores(f *function, restores []step) {
+	if len(restores) == 0 || restores[0].State != namespaces || f.blamed[namespaces] || c.inTest(f.Pos()) {
 		return
 	}
-	unlock, escapes := restore.deferredRelease(), false
-	pending := unlock != nil
-	if !restore.deferred() {
-		restore.walk(failed, func(instr ssa.Instruction, s *site) bool {
-			_, returns := instr.(*ssa.Return)
-			switch {
-			case s.releases():
-				unlock = s
-				return false
-			case returns && !pending, s != nil && s.delta.mayLock():
-				escapes = true
+	pending := f.pendingReleases()
+	returns := backward(f.where((*site).returns), nil)
+	unlocks := backward(f.where((*site).releases), nil)
+	staysLocked := backward(f.where(func(s *site) bool { return s.takesLock() || s.returns() && !pending.has(s) }), (*site).releases)
+	for _, restore := range restores {
+		unlock := pending[restore.site].site
+		if _, failed := restore.outcomes(); !restore.deferred() {
+			if staysLocked.has(failed) {
+				continue
 			}
-			return !escapes
+			if unlocks.has(failed) {
+				unlock = unlocks[failed].site
+			}
+		}
+		if unlock == nil || restore.Fatal || restore.delta.moves() || restore.failureIsFatal(returns) {
+			continue
+		}
+		c.report(finding{
+			check:   "dirty-unlock",
+			pos:     restore.pos(),
+			problem: fmt.Sprintf("if %s fails to put back the thread's %s, the thread is still unlocked (line %d), and other goroutines inherit the change", restore.name(), restore.State, c.line(unlock)),
+			mend:    "unlock only on success, and otherwise " + stayLocked,
+			path:    c.pathTo(restore),
 		})
 	}
-	if unlock == nil || escapes {
-		return
-	}
-	c.report(finding{
-		check:   "dirty-unlock",
-		pos:     restore.pos(),
-		problem: fmt.Sprintf("if %s fails to put back the thread's %s, the thread is still unlocked (line %d), and other goroutines inherit the change", restore.name(), restore.State, c.Fset.Position(unlock.pos()).Line),
-		mend:    "unlock only on success, and otherwise " + stayLocked,
-		path:    c.pathTo(restore),
-	})
 }
 
-// failureIsFatal reports whether the function cannot return once the call at s
-// has failed. An error that goes untested to a function with no result, as in
-// must(err), is taken to be fatal too.
-func (s *site) failureIsFatal() bool {
-	if s.deferred() {
-		return false
-	}
-	errs := s.errorValues()
-	returns := false
-	s.walk(failed, func(instr ssa.Instruction, at *site) bool {
-		if at != nil && at.Block() == s.Block() && at.call() != nil && takesError(at.call(), errs) {
-			return false
+// failureIsFatal reports whether the function cannot reach one of its returns once
+// the call at s has failed. An error that goes untested to a function with no
+// result, as in must(err), is taken to be fatal too.
+func (s *site) failureIsFatal(returns nearest) bool {
+	for _, err := range s.errorValues() {
+		for _, instr := range *err.Referrers() {
+			if call, ok := instr.(*ssa.Call); ok && call.Block() == s.Block() && call.Call.Signature().Results().Len() == 0 {
+				return true
+			}
 		}
-		_, ok := instr.(*ssa.Return)
-		returns = returns || ok
-		return !returns
-	})
-	return !returns
-}
-
-func takesError(call *ssa.CallCommon, errs []ssa.Value) bool {
-	return call.Signature().Results().Len() == 0 &&
-		slices.ContainsFunc(call.Args, func(arg ssa.Value) bool { return slices.Contains(errs, arg) })
+	}
+	_, failed := s.outcomes()
+	return !s.deferred() && !returns.has(failed)
 }

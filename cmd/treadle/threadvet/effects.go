@@ -1,5 +1,17 @@
 package threadvet
 
+// An effect starts at a call that a rule describes, and is passed from callee to
+// caller for as long as it is the caller's business:
+//
+//	func enter(fd int) { unix.Setns(fd, 0) }   // passes on "changes namespaces"
+//	func visit(a, b int) {                     // contains it, and is checked for the lock
+//		enter(a)
+//		defer enter(b)
+//	}
+//
+// findEffects gives each site of a function its effects, the checks look at them,
+// and summarize keeps the rest for the function's callers.
+
 import (
 	"go/types"
 	"slices"
@@ -8,100 +20,87 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// summarize finds the effects of f's sites, runs the checks that look at one
-// function, and keeps for f's callers what remains their business. A recursive
-// call is taken to have no effects.
-func (c *checker) summarize(f *function) {
-	if f.effectsBegun {
-		return
-	}
-	f.effectsBegun = true
-	for _, s := range f.sites {
-		c.findEffects(s)
-	}
-	f.moveTracingToStart()
-	c.checkProcPaths(f)
-	c.checkLateLock(f)
-	c.checkLastError(f)
-	c.checkSequences(f)
-	c.checkDirtyUnlock(f)
-	c.checkPdeathsig(f)
+// An effect is something that a call does to its thread, or needs from it.
+type effect struct {
+	Role    role
+	State   string
+	Kinds   int64    // which namespaces it concerns, as flags of clone(2)
+	Path    []string // the calls that lead to it, ending with the one that a rule describes
+	Final   bool     // it cannot be the undoing of an earlier change
+	Guessed bool     // it may be innocent, and so counts only as half of a pair
+	Locked  bool     // a function on the path holds the lock for it
+	Fatal   bool     // if it fails, a function on the path does not return
 
+	source *site // where it enters this package
+}
+
+func (e effect) name() string { return e.Path[len(e.Path)-1] }
+
+// A step is an effect at a site.
+type step struct {
+	*site
+	effect
+}
+
+// unlocked reports whether neither the function nor its callees lock for the step.
+func (s step) unlocked() bool { return !s.Locked && !s.held() }
+
+// anyState matches every state in steps and has.
+const anyState = "*"
+
+func (e effect) is(state string, roles ...role) bool {
+	return (state == anyState || e.State == state) && slices.Contains(roles, e.Role)
+}
+
+// has reports whether s has an effect on a state with one of the roles.
+func (s *site) has(state string, roles ...role) bool {
+	return slices.ContainsFunc(s.effects, func(e effect) bool { return e.is(state, roles...) })
+}
+
+// steps returns f's effects on a state that have one of the roles.
+func (f *function) steps(state string, roles ...role) (all []step) {
 	for _, s := range f.sites {
 		for _, e := range s.effects {
-			e.Locked = e.Locked || c.held(s)
-			if e.Role == changes || e.Role == closes {
-				e.Fatal = e.Fatal || states[e.State].restoreFails && s.failureIsFatal()
-			}
-			if f.passesOn(e) {
-				f.export(e)
+			if e.is(state, roles...) {
+				all = append(all, step{s, e})
 			}
 		}
 	}
+	return all
 }
 
-// moveTracingToStart makes the start of a child with SysProcAttr.Ptrace open the
-// session, in place of the store to that field.
-func (f *function) moveTracingToStart() {
-	for _, mark := range f.steps(tracees, opens) {
-		if mark.call() != nil {
-			continue
-		}
-		mark.effects = nil
-		for _, start := range f.steps("", startsChild) {
-			if mark.precedes(start.site) {
-				start.Role, start.State = opens, tracees
-				start.effects = append(start.effects, start.effect)
-			}
-		}
+// where returns the nodes of f that pass a test, as steps with no effect.
+func (f *function) where(test func(*site) bool) (all []step) {
+	for _, s := range filter(f.nodes, test) {
+		all = append(all, step{site: s})
 	}
+	return all
 }
 
-// passesOn reports whether an effect within f concerns f's callers.
-func (f *function) passesOn(e effect) bool {
-	switch e.Role {
-	case returnsID, returnsPath: // checkProcPaths follows these values.
-		return false
-	case readsByID:
-		return !e.Locked
-	case reads, inherits, dials, needsMain, startsMain, startsChild, replacesSelf, sendsCall, buildsPath:
-		return true
-	case marksChild, callsC:
-		return !f.complete[e.State]
-	case readsError, changes, opens:
-		return !f.complete[e.State] && !f.settled[e.State]
+func (f *function) does(test func(*site) bool) bool { return slices.ContainsFunc(f.sites, test) }
+
+// states returns the states on which f has an effect with one of the roles.
+func (f *function) states(roles ...role) (all []string) {
+	for _, s := range f.steps(anyState, roles...) {
+		all = append(all, s.State)
 	}
-	return !f.complete[e.State] && !f.settled[e.State] && !e.Locked
+	slices.Sort(all)
+	return slices.Compact(all)
 }
-
-// export adds e to f's summary, unless one like it is there.
-func (f *function) export(e effect) {
-	if !slices.ContainsFunc(f.summary.Effects, func(old effect) bool {
-		return old.Role == e.Role && old.State == e.State && old.Locked == e.Locked
-	}) {
-		f.summary.Effects = append(f.summary.Effects, e)
-	}
-}
-
-// anyError is the state of a call that may set the error of any library.
-const anyError = "errors"
 
 func (c *checker) findEffects(s *site) {
 	if store, ok := s.Instruction.(*ssa.Store); ok {
 		if name := fieldName(store.Addr); !isZero(store.Val) {
-			s.apply(c.rulesFor(name), name[strings.LastIndex(name, ".")+1:], nil)
+			s.effects = s.apply(c.rulesFor(name), name[strings.LastIndex(name, ".")+1:], nil)
 		}
 		return
 	}
-	args := arguments(s.call())
 	if s.foreign != "" && !s.spawns() {
-		rules := c.rulesFor(s.foreign)
+		args := s.call().Args
 		if strings.HasPrefix(s.foreign, "SYS_") {
-			args = args[1:]
-		} else if !slices.ContainsFunc(rules, func(r rule) bool { return r.role == harmless || r.role == readsError }) {
-			s.effects = append(s.effects, effect{Role: callsC, State: anyError, Path: []string{c.foreignLabel(s)}, source: s})
+			args = args[1:] // The first is its number.
 		}
-		s.apply(rules, c.foreignLabel(s), args)
+		s.effects = s.apply(c.foreignRules(s.foreign, len(args) == 0), s.foreignLabel(), args)
 	}
 	for _, t := range c.runAt(s) {
 		s.effects = append(s.effects, c.effectsOf(t, s)...)
@@ -123,21 +122,20 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 	if rules := c.rulesOf(t.obj); rules != nil {
 		var args []ssa.Value
 		if slices.Contains(s.callees, t) {
-			args = arguments(s.call())
+			args = s.call().Args
 		}
-		return effectsOfRules(rules, c.label(t.obj), args, s)
+		return s.apply(rules, c.label(t.obj), args)
 	}
-	var effects []effect
+	effects := c.imported(t).Effects
 	if t.fn != nil {
-		c.summarize(t.fn)
-		effects = slices.Clone(t.fn.summary.Effects)
-	} else {
-		effects = slices.Clone(c.imported(t).Effects)
+		c.analyze(t.fn)
+		effects = t.fn.summary.Effects
 	}
+	effects = slices.Clone(effects)
 	for i := range effects {
 		e := &effects[i]
 		if t.obj != nil {
-			e.Path = slices.Concat([]string{c.label(t.obj)}, e.Path)
+			e.Path = shorten(slices.Concat([]string{c.label(t.obj)}, e.Path))
 		}
 		if e.source == nil {
 			e.source = s
@@ -146,90 +144,74 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 	return effects
 }
 
-func (s *site) apply(rules []rule, label string, args []ssa.Value) {
-	s.effects = append(s.effects, effectsOfRules(rules, label, args, s)...)
-}
-
-func effectsOfRules(rules []rule, label string, args []ssa.Value, s *site) (effects []effect) {
+// apply returns the effects that the rules give to a call with these arguments.
+func (s *site) apply(rules []rule, label string, args []ssa.Value) (effects []effect) {
 	for _, r := range rules {
-		if r.role > unlocks && r.holdsFor(args) {
-			effects = append(effects, effect{Role: r.role, State: r.state, Path: []string{label}, source: s})
+		if r.role <= unlocks || r.when != nil && !r.when(args) {
+			continue
 		}
+		e := effect{Role: r.role, State: r.state, Kinds: r.kindsIn(args), Path: []string{label}, Final: r.final, Guessed: r.guessed, source: s}
+		if r.via != "" {
+			e.Path = append(e.Path, r.via)
+		}
+		effects = append(effects, e)
 	}
 	return effects
 }
 
-func (r rule) holdsFor(args []ssa.Value) bool {
-	if r.first == nil || len(args) == 0 {
-		return r.first == nil
+// summarize keeps one effect of each sort that concerns f's callers.
+func (f *function) summarize() {
+	returns := backward(f.where((*site).returns), nil)
+	for _, s := range f.sites {
+		for _, e := range s.effects {
+			e.Locked = e.Locked || s.held()
+			e.Fatal = e.Fatal || e.is(namespaces, changes) && s.failureIsFatal(returns)
+			if f.passesOn(e) {
+				f.pass(e)
+			}
+		}
 	}
-	if call, ok := unwrap(args[0]).(*ssa.Call); ok && slices.Equal(r.first, callingThread) {
-		fn := calledFunc(&call.Call)
-		return fn != nil && fn.Name() == "Gettid"
+}
+
+func (f *function) passesOn(e effect) bool {
+	switch e.Role {
+	case returnsID, returnsPath: // checkProcPaths follows these values.
+		return false
+	case readsByID:
+		return !e.Locked
+	case marksChild, callsC:
+		return !f.contains[e.State]
+	case readsError, changes, opens: // These outlast f's own lock.
+		return !f.contains[e.State] && !f.blamed[e.State]
+	case closes, uses, expects, needsLock:
+		return !f.contains[e.State] && !f.blamed[e.State] && !e.Locked
 	}
-	n, ok := intValue(args[0])
-	return ok && slices.Contains(r.first, n)
+	return true
+}
+
+// pass adds e to f's summary, or merges it with one like it.
+func (f *function) pass(e effect) {
+	for i := range f.summary.Effects {
+		if old := &f.summary.Effects[i]; old.is(e.State, e.Role) && old.Locked == e.Locked {
+			old.Kinds |= e.Kinds
+			old.Final = old.Final && e.Final
+			return
+		}
+	}
+	f.summary.Effects = append(f.summary.Effects, e)
 }
 
 // label returns a function's name as messages give it.
 func (c *checker) label(fn *types.Func) string {
-	if fn.Pkg() == nil {
-		return fn.Name()
-	}
-	if fn.Pkg() == c.Pkg {
+	if fn.Pkg() == nil || fn.Pkg() == c.Pkg {
 		return memberName(fn)
 	}
 	return fn.Pkg().Name() + "." + memberName(fn)
 }
 
-func (c *checker) foreignLabel(s *site) string {
+func (s *site) foreignLabel() string {
 	if fn := calledFunc(s.call()); fn != nil && madeByCgo(fn.Name()) {
 		return s.foreign
 	}
 	return strings.Trim(strings.TrimPrefix(s.foreign, "C."), "()")
-}
-
-// A step is an effect at a site.
-type step struct {
-	*site
-	effect
-}
-
-// anyState matches every state in steps and has.
-const anyState = "*"
-
-// steps returns f's effects on a state that have one of the roles.
-func (f *function) steps(state string, roles ...role) (all []step) {
-	for _, s := range f.sites {
-		for _, e := range s.effects {
-			if (state == anyState || e.State == state) && slices.Contains(roles, e.Role) {
-				all = append(all, step{s, e})
-			}
-		}
-	}
-	return all
-}
-
-// has reports whether s has an effect on a state with one of the roles. s may be nil.
-func (s *site) has(state string, roles ...role) bool {
-	return s != nil && slices.ContainsFunc(s.effects, func(e effect) bool {
-		return (state == anyState || e.State == state) && slices.Contains(roles, e.Role)
-	})
-}
-
-// unlocked reports whether neither the function nor its callees lock for the step.
-func (c *checker) unlocked(s step) bool { return !s.Locked && !c.held(s.site) }
-
-// restores returns the steps that put back the state that first sets. A second
-// change does so if it is deferred, or if the old state was read beforehand.
-func (f *function) restores(first step) (all []step) {
-	saved := slices.ContainsFunc(f.steps(first.State, reads, readsByID), func(r step) bool {
-		return r.site == first.site || r.precedes(first.site)
-	})
-	for _, s := range f.steps(first.State, changes, closes) {
-		if (s.Role == closes || first.Role == changes && (s.deferred() || saved)) && first.precedes(s.site) {
-			all = append(all, s)
-		}
-	}
-	return all
 }

@@ -25,24 +25,11 @@ func (s *summary) active() bool {
 		slices.ContainsFunc(s.Runs, func(r callback) bool { return r.Place.locked() })
 }
 
-// An effect is something that a call does to its thread, or needs from it.
-type effect struct {
-	Role   role
-	State  string
-	Path   []string // the calls that lead to it, ending with the one in the table
-	Locked bool     // a function on the path holds the lock for it
-	Fatal  bool     // if it fails, a function on the path does not return
-
-	source *site // where it enters this package
-}
-
-func (e effect) name() string { return e.Path[len(e.Path)-1] }
-
 // A callback says where a function runs one of its parameters.
 type callback struct {
 	Param   int
 	Place   place
-	Changed []string // states of that thread that have been changed by then
+	Changed []change // what has been done to that thread by then
 }
 
 // A packageFact is what importers need to know of a package as a whole.
@@ -98,7 +85,7 @@ func (c *checker) exportSummaries() {
 			s.Runs[i].Changed = c.changedFor(target{fn: f}, r.Param)
 		}
 		for _, e := range f.summary.Effects {
-			if e.Role != callsC || offersError {
+			if e.Role != callsC || offersError && e.State == anyError {
 				e.source = nil // A driver may keep the fact for longer than the package.
 				s.Effects = append(s.Effects, e)
 			}

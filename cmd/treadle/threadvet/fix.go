@@ -25,7 +25,7 @@ type edit struct {
 
 // lockFunction locks the thread for the whole of f, which must not lock already.
 func lockFunction(f *function, unlock bool) *edit {
-	if f.Syntax() == nil || f.Synthetic != "" || slices.ContainsFunc(f.sites, func(s *site) bool { return s.delta.moves() }) {
+	if f.Syntax() == nil || f.Synthetic != "" || f.does(func(s *site) bool { return s.delta.moves() }) {
 		return nil
 	}
 	if slices.ContainsFunc(f.Params, func(p *ssa.Parameter) bool { return p.Name() == "runtime" }) {
@@ -83,10 +83,10 @@ func (c *checker) suggest(e *edit) []analysis.SuggestedFix {
 		return nil
 	}
 	file := c.sourceFile(e.at)
-	if file == nil || ast.IsGenerated(file) {
+	if file.File == nil {
 		return nil
 	}
-	runtime, edits := importRuntime(file)
+	runtime, edits := importRuntime(file.File)
 	scope := c.Pkg.Scope().Innermost(e.at)
 	if scope == nil || runtime == "." || runtime == "_" {
 		return nil
@@ -96,13 +96,11 @@ func (c *checker) suggest(e *edit) []analysis.SuggestedFix {
 			return nil // The name means something else here.
 		}
 	}
-	line, found := c.Fset.Position(e.at).Line, 0
-	for n := range ast.Preorder(file) {
-		if c.Fset.Position(n.Pos()).Line == line {
-			if change, ok := e.apply(n, runtime); ok {
-				edits = append(edits, change)
-				found++
-			}
+	found := 0
+	for _, n := range file.lines[c.Fset.Position(e.at).Line] {
+		if change, ok := e.apply(n, runtime); ok {
+			edits = append(edits, change)
+			found++
 		}
 	}
 	if found != 1 {
@@ -111,17 +109,37 @@ func (c *checker) suggest(e *edit) []analysis.SuggestedFix {
 	return []analysis.SuggestedFix{{Message: e.message, TextEdits: edits}}
 }
 
-// sourceFile returns the file at pos as its author wrote it.
-func (c *checker) sourceFile(pos token.Pos) *ast.File {
+// A sourceFile is a file as its author wrote it.
+type sourceFile struct {
+	*ast.File                    // nil if it is generated, or cannot be read
+	lines     map[int][]ast.Node // by the line that they start on
+}
+
+func (c *checker) sourceFile(pos token.Pos) *sourceFile {
+	if known := c.sourceFiles[c.Fset.File(pos)]; known != nil {
+		return known
+	}
+	source := &sourceFile{lines: make(map[int][]ast.Node)}
+	c.sourceFiles[c.Fset.File(pos)] = source
+	file := c.fileAt(pos)
+	if file != nil && rewrittenByCgo(file) {
+		// Pass.ReadFile offers only the files that are analyzed.
+		file, _ = parser.ParseFile(c.Fset, c.Fset.Position(pos).Filename, nil, parser.ParseComments|parser.SkipObjectResolution)
+	}
+	if file != nil && !ast.IsGenerated(file) {
+		source.File = file
+		for n := range ast.Preorder(file) {
+			line := c.Fset.Position(n.Pos()).Line
+			source.lines[line] = append(source.lines[line], n)
+		}
+	}
+	return source
+}
+
+func (c *checker) fileAt(pos token.Pos) *ast.File {
 	for _, file := range c.Files {
 		if file.FileStart <= pos && pos < file.FileEnd {
-			if !rewrittenByCgo(file) {
-				return file
-			}
-			// Pass.ReadFile offers only the files that are analyzed.
-			if original, err := parser.ParseFile(c.Fset, c.Fset.Position(pos).Filename, nil, parser.ParseComments|parser.SkipObjectResolution); err == nil {
-				return original
-			}
+			return file
 		}
 	}
 	return nil

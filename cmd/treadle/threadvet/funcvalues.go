@@ -1,8 +1,6 @@
 package threadvet
 
 import (
-	"go/token"
-	"go/types"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -62,14 +60,17 @@ func (c *checker) followFuncValues() {
 type flowWalker struct {
 	*checker
 	flow
-	seen []ssa.Value
+	seen map[ssa.Value]bool
 }
 
 func (w *flowWalker) first(v ssa.Value) bool {
-	if v.Referrers() == nil || slices.Contains(w.seen, v) {
+	if v.Referrers() == nil || w.seen[v] {
 		return false
 	}
-	w.seen = append(w.seen, v)
+	if w.seen == nil {
+		w.seen = make(map[ssa.Value]bool)
+	}
+	w.seen[v] = true
 	return true
 }
 
@@ -139,14 +140,12 @@ func (w *flowWalker) variable(addr ssa.Value) {
 
 // immediateCall returns the call of a function literal that is called where it stands.
 func immediateCall(literal *ssa.Function) *ssa.Call {
-	if literal.Parent() == nil {
-		return nil
-	}
-	for _, b := range literal.Parent().Blocks {
-		for _, instr := range b.Instrs {
-			if call, ok := instr.(*ssa.Call); ok && call.Call.StaticCallee() == literal {
-				return call
-			}
+	for _, instr := range referrers(literal) {
+		if closure, ok := instr.(*ssa.MakeClosure); ok && len(*closure.Referrers()) > 0 {
+			instr = (*closure.Referrers())[0]
+		}
+		if call, ok := instr.(*ssa.Call); ok && call.Call.StaticCallee() == literal {
+			return call
 		}
 	}
 	return nil
@@ -230,7 +229,7 @@ func (c *checker) callbacks(f *function) []callback {
 	if !f.runsBegun {
 		f.runsBegun = true
 		for i := range f.Signature.Params().Len() {
-			if _, ok := f.Signature.Params().At(i).Type().Underlying().(*types.Signature); ok {
+			if isFunc(f.Signature.Params().At(i).Type()) {
 				if p := c.placeWithin(f, c.paramFlow(f, i), nil); p != unknown {
 					f.summary.Runs = append(f.summary.Runs, callback{Param: i, Place: p})
 				}
@@ -246,9 +245,10 @@ func (c *checker) placeWithin(f *function, fl flow, outer []*function) place {
 	var places []place
 	for _, o := range fl.operands {
 		s, p := c.siteAt(o), c.placeOf(o)
+		c.trackLock(s.in)
 		switch {
 		case p != inline:
-		case c.held(s):
+		case s.held():
 			p = onLocked
 		case slices.Contains(outer, s.in):
 			continue
@@ -307,12 +307,4 @@ func (c *checker) handovers(s *site) (all []handover) {
 		}
 	}
 	return all
-}
-
-// loaded returns the address that v is loaded from, or nil.
-func loaded(v ssa.Value) ssa.Value {
-	if load, ok := v.(*ssa.UnOp); ok && load.Op == token.MUL {
-		return load.X
-	}
-	return nil
 }

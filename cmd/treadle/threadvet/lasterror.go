@@ -9,6 +9,8 @@ package threadvet
 import (
 	"cmp"
 	"fmt"
+	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -18,32 +20,30 @@ func (c *checker) checkLastError(f *function) {
 	if readers == nil {
 		return
 	}
-	for _, call := range f.steps(anyError, callsC) {
-		if call.deferred() {
-			continue
+	// Of the calls whose error a read may get, one with no lock is the one to show.
+	calls := filter(f.steps(anyError, callsC), func(s step) bool { return !s.deferred() })
+	last := forward(slices.Concat(filter(calls, func(s step) bool { return !s.held() }), filter(calls, step.held)), nil)
+	for _, read := range readers {
+		if call, ok := last[read.site]; ok && !onlyClears(read.site) {
+			c.checkErrorPair(call, read)
 		}
-		call.walk(anyOutcome, func(_ ssa.Instruction, s *site) bool {
-			for _, read := range readers {
-				if read.site == s && s != call.site && !onlyClears(s) {
-					c.checkErrorPair(call, read)
-				}
-			}
-			// From the next C call on, the error is that call's.
-			return !s.has(anyError, callsC) || s.deferred()
-		})
 	}
 }
 
 // onlyClears reports whether a read of an error throws the result away.
 func onlyClears(s *site) bool {
 	call, ok := s.Instruction.(*ssa.Call)
-	return ok && call.Call.Signature().Results().Len() > 0 && len(*call.Referrers()) == 0
+	return ok && call.Call.Signature().Results().Len() > 0 && len(*call.Referrers()) == 0 &&
+		!slices.ContainsFunc(call.Call.Args, func(arg ssa.Value) bool {
+			_, ok := arg.Type().(*types.Pointer)
+			return ok && !isZero(arg) && s.foreign != ""
+		})
 }
 
 func (c *checker) checkErrorPair(call, read step) {
 	f := call.in
-	f.complete[read.State], f.complete[anyError] = true, true
-	if c.heldAcross(call.site, read.site) || !c.blame(f, read.effect) {
+	f.contains[read.State], f.contains[anyError] = true, true
+	if heldAcross(call.site, read.site) || !c.blame(f, read.effect) {
 		return
 	}
 	found := finding{

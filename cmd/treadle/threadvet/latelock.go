@@ -15,33 +15,26 @@ import (
 	"slices"
 )
 
-func (c *checker) checkLateLock(f *function) {
+func (c *checker) checkLateLock(f *function, state string) {
 	if f.origin == nil {
 		return
 	}
-	for _, early := range f.steps(anyState, changes, opens, readsByID) {
-		if !c.unlocked(early) || early.deferred() || f.settled[early.State] || early.Role == readsByID && f.settled[procEntry] {
+	needed := later(f.steps(state, changes, uses, expects, closes))
+	locks := f.where(func(s *site) bool { return s.isLock() && !s.deferred() && !s.held() && needed.has(s) })
+	lockAfter, lockBefore := backward(locks, nil), forward(locks, nil)
+	for _, early := range f.steps(state, changes, opens, readsByID) {
+		if !early.unlocked() || early.deferred() || early.Guessed || !lockAfter.has(early.site) || lockBefore.has(early.site) ||
+			f.blamed[state] || early.Role == readsByID && f.blamed[procEntry] {
 			continue
 		}
-		for _, lock := range f.sites {
-			if !lock.isLock() || lock.deferred() || c.held(lock) || !early.reaches(lock, nil) || lock.reaches(early.site, nil) {
-				continue
-			}
-			later := f.steps(early.State, changes, uses, expects, closes)
-			if !slices.ContainsFunc(later, func(s step) bool { return lock.precedes(s.site) }) {
-				continue
-			}
-			if early.Role != readsByID {
-				f.settled[early.State] = true
-			}
-			c.report(finding{
-				check:   "late-lock",
-				pos:     early.pos(),
-				problem: fmt.Sprintf("%s before the lock on line %d, which may lock another thread", describe(early.effect), c.Fset.Position(lock.pos()).Line),
-				mend:    "call runtime.LockOSThread first",
-				path:    c.pathTo(early),
-			})
-		}
+		f.blamed[state] = early.Role != readsByID
+		c.report(finding{
+			check:   "late-lock",
+			pos:     early.pos(),
+			problem: fmt.Sprintf("%s before the lock on line %d, which may lock another thread", describe(early.effect), c.line(lockAfter[early.site].site)),
+			mend:    "call runtime.LockOSThread first",
+			path:    c.pathTo(early),
+		})
 	}
 }
 
@@ -52,14 +45,24 @@ var (
 	mentionsInit       = regexp.MustCompile(`\binit\b`)
 )
 
+func (c *checker) checkMainLocks() {
+	keeps := make(map[*function]bool) // those that lock, go on to work, and never unlock
+	for _, f := range c.funcs {
+		keeps[f] = len(f.sites) > 1 && f.does((*site).isLock) && !f.does((*site).isUnlock)
+	}
+	for _, f := range c.funcs {
+		c.checkMainLock(f, keeps)
+	}
+}
+
 // checkMainLock reports a program that needs the main thread and does not lock
 // it in time, and a library function that claims to lock it.
-func (c *checker) checkMainLock(f *function) {
+func (c *checker) checkMainLock(f *function, keeps map[*function]bool) {
 	if c.isMain(f) && !c.fact.LocksMain {
 		if needs := f.steps(anyState, needsMain, startsMain); needs != nil {
 			s := needs[0]
 			problem := "nothing keeps func main there"
-			if !c.unlocked(s) {
+			if !s.unlocked() {
 				problem = "func main may have left it before it takes the lock"
 			}
 			c.report(finding{
@@ -79,9 +82,7 @@ func (c *checker) checkMainLock(f *function) {
 		return
 	}
 	for _, s := range f.sites {
-		if f.keepsLock(s) || slices.ContainsFunc(s.callees, func(t target) bool {
-			return t.fn != nil && slices.ContainsFunc(t.fn.sites, t.fn.keepsLock)
-		}) {
+		if s.isLock() && keeps[f] || slices.ContainsFunc(s.callees, func(t target) bool { return keeps[t.fn] }) {
 			c.report(finding{
 				check:   "late-lock",
 				pos:     s.pos(),
@@ -91,9 +92,4 @@ func (c *checker) checkMainLock(f *function) {
 			return
 		}
 	}
-}
-
-// keepsLock reports whether s takes a lock under which f goes on to work, and that it never releases.
-func (f *function) keepsLock(s *site) bool {
-	return s.isLock() && len(f.sites) > 1 && !slices.ContainsFunc(f.sites, (*site).isUnlock)
 }

@@ -1,10 +1,6 @@
 package threadvet
 
-import (
-	"slices"
-
-	"golang.org/x/tools/go/ssa"
-)
+import "slices"
 
 // depths is a set of values of the lock's depth, which is the number of calls of
 // LockOSThread less those of UnlockOSThread. It has a member for each way to
@@ -46,9 +42,21 @@ func (d depths) plus(e depths) (sum depths) {
 
 // held reports whether the function may hold the lock at s. A lock that is
 // taken under a condition is trusted to be taken when it is needed.
-func (c *checker) held(s *site) bool {
-	c.trackLock(s.in)
-	return s.before.mayLock()
+func (s *site) held() bool { return s.before.mayLock() }
+
+func (s *site) takesLock() bool { return s.delta.mayLock() }
+
+// after returns the lock's depth after s.
+func (s *site) after() depths {
+	if s.deferred() {
+		return s.before
+	}
+	return s.before.plus(s.delta)
+}
+
+// heldAcross reports whether the lock may be held all the way from a to b.
+func heldAcross(a, b *site) bool {
+	return (a.held() || a.takesLock()) && (b.deferred() || b.held() && a.hold == b.hold)
 }
 
 func (c *checker) countLocks() {
@@ -59,7 +67,7 @@ func (c *checker) countLocks() {
 		if f.isInit() && f.summary.Locks.mayLock() {
 			c.initLocksMain, c.fact.LocksMain = true, true
 		}
-		if slices.ContainsFunc(f.sites, func(s *site) bool { return s.delta.mayLock() }) {
+		if slices.ContainsFunc(f.sites, (*site).takesLock) {
 			c.fact.Locks = true
 		}
 	}
@@ -82,7 +90,7 @@ func (c *checker) lockDelta(t target) depths {
 	return t.fn.summary.Locks
 }
 
-// trackLock finds the depth at each of f's sites and returns. A recursive call
+// trackLock finds the depth at each of f's nodes. A recursive call
 // is taken to leave the depth as it is.
 func (c *checker) trackLock(f *function) {
 	if f.locksBegun {
@@ -100,30 +108,34 @@ func (c *checker) trackLock(f *function) {
 		}
 	}
 
-	type depth struct{ now, atExit depths }
-	in := make([]depth, len(f.Blocks))
-	in[0] = depth{level, level}
-	f.exits = make(map[*ssa.Return]depths)
-	for work := []*ssa.BasicBlock{f.Blocks[0]}; len(work) > 0; work = work[1:] {
-		d := in[work[0].Index]
-		for _, instr := range work[0].Instrs {
-			if s := f.siteOf[instr]; s != nil {
-				s.before = d.now
-				d.atExit = d.atExit.plus(s.delta)
-				if !s.deferred() {
-					d.now = d.now.plus(s.delta)
-				}
-			} else if ret, ok := instr.(*ssa.Return); ok {
-				f.exits[ret] = d.atExit
-				f.summary.Locks |= d.atExit
-			}
+	f.starts[0].before, f.starts[0].atExit = level, level
+	for work := []*site{f.starts[0]}; len(work) > 0; work = work[1:] {
+		s := work[0]
+		now, atExit := s.after(), s.atExit.plus(s.delta)
+		if s.returns() {
+			f.summary.Locks |= atExit
 		}
-		for _, next := range work[0].Succs {
-			old := in[next.Index]
-			if merged := (depth{old.now | d.now, old.atExit | d.atExit}); merged != old {
-				in[next.Index] = merged
+		for _, next := range s.next {
+			if now&^next.before != 0 || atExit&^next.atExit != 0 {
+				next.before, next.atExit = next.before|now, next.atExit|atExit
 				work = append(work, next)
 			}
+		}
+	}
+	for _, s := range f.nodes {
+		s.markHold()
+	}
+}
+
+// markHold marks the nodes that are joined to s by edges along which the lock may be held.
+func (s *site) markHold() {
+	for work := []*site{s}; len(work) > 0; work = work[1:] {
+		if at := work[0]; at.hold == nil {
+			at.hold = s
+			if at.after().mayLock() {
+				work = append(work, at.next...)
+			}
+			work = append(work, filter(at.prev, func(prev *site) bool { return prev.after().mayLock() })...)
 		}
 	}
 }

@@ -51,9 +51,6 @@ func (c *checker) rulesFor(name string) []rule {
 	if rules == nil && strings.HasPrefix(name, "C.") && strings.ContainsAny(name[len(name)-1:], "AW") {
 		rules = c.rulesFor(name[:len(name)-1])
 	}
-	if cName, ok := strings.CutPrefix(name, "C."); ok && rules == nil && c.cocoa[cName] {
-		rules = []rule{{role: needsMain, state: "Cocoa"}}
-	}
 	c.rules[name] = rules
 	return rules
 }

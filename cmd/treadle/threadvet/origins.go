@@ -16,8 +16,8 @@ type origin struct {
 	root  *function
 	place place     // where root runs: unknown if its callers cannot be seen, inline if it is main
 	from  *function // the previous function on the chain
-	// The chain enters a method of an unexported type through an interface, in a
-	// package with a thread of its own, where the method may well be meant to run.
+	// The chain may well be meant to run on a thread of the package's own: it starts
+	// with a function that is stored, or enters an unexported type through an interface.
 	doubtful bool
 }
 
@@ -27,8 +27,11 @@ func (o *origin) certain() bool { return o != nil && o.place != unknown }
 
 // findOrigins gives an origin to each function that can run with no lock held.
 func (c *checker) findOrigins() {
+	for _, f := range c.funcs {
+		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
+	}
 	c.keepsThread = slices.ContainsFunc(c.funcs, func(f *function) bool {
-		return !c.inTest(f.Pos()) && slices.ContainsFunc(f.sites, (*site).isLock) &&
+		return !c.inTest(f.Pos()) && f.does((*site).isLock) &&
 			(f.summary.Locks.only(positive) || c.onlyIn(f, place.detached))
 	})
 	for _, f := range c.funcs {
@@ -48,6 +51,11 @@ func (c *checker) findOrigins() {
 			}
 		}
 	}
+	for _, f := range c.funcs {
+		if f.flow.escapes && !c.fact.LocksMain && !c.asksForLock(f) {
+			c.spread(f, &origin{root: f, doubtful: true})
+		}
+	}
 }
 
 func (f *function) onHiddenType() bool {
@@ -64,7 +72,7 @@ func (c *checker) spread(f *function, o *origin) {
 	}
 	f.origin = o
 	for _, s := range f.sites {
-		if c.held(s) {
+		if s.held() {
 			continue
 		}
 		for _, t := range c.runAt(s) {
@@ -97,7 +105,7 @@ func (c *checker) openToAnyone(f *function) bool {
 			return false
 		case p == unknown:
 			lost = true
-		case p.locked() || p == inline && c.held(s):
+		case p.locked() || p == inline && s.held():
 			calls, lockedCalls = calls+1, lockedCalls+1
 		default:
 			calls++
@@ -126,7 +134,7 @@ var mentionsLock = regexp.MustCompile(`(?i)LockOSThread|\block(ed|s|ing)?\b[^.]*
 // asksForLock reports whether f's documentation or a directive leaves the lock to its callers.
 func (c *checker) asksForLock(f *function) bool {
 	obj, _ := f.Object().(*types.Func)
-	return c.rulesOf(obj) != nil || mentionsLock.MatchString(f.doc().Text())
+	return c.rulesOf(obj) != nil || f.speaksOfLock
 }
 
 func (f *function) doc() *ast.CommentGroup {

@@ -8,7 +8,6 @@ package threadvet
 //	cmd.Run() // the child may be killed at any time
 
 import (
-	"go/token"
 	"slices"
 	"strings"
 
@@ -16,25 +15,41 @@ import (
 )
 
 func (c *checker) checkPdeathsig(f *function) {
+	starts := f.steps("", startsChild)
+	started, startedLocked := later(starts), later(filter(starts, func(s step) bool { return !s.unlocked() }))
+	endsEarly := len(starts) == 1 && starts[0].held() && starts[0].calls("os/exec.Cmd.Start") && c.lockEndsEarly(starts[0].site)
 	for _, mark := range f.steps("", marksChild) {
-		starts := slices.DeleteFunc(f.steps("", startsChild), func(s step) bool { return !mark.precedes(s.site) })
-		if starts == nil {
+		start, ok := started[mark.site]
+		if !ok {
 			continue
 		}
-		f.complete[mark.State] = true
-		mark.source.in.settled[childMarks] = true
-		if !f.exposed() {
-			continue
-		}
-		if !slices.ContainsFunc(starts, func(s step) bool { return !c.unlocked(s) }) {
-			c.reportPdeathsig(mark.source, starts[0], "is started from a thread that is not locked")
-		} else if start := starts[0]; len(starts) == 1 && c.held(start.site) && start.calls("os/exec.Cmd.Start") && c.lockEndsEarly(start.site) {
+		f.contains[mark.State] = true
+		mark.source.in.blamed[childMarks] = true
+		if f.exposed() && !startedLocked.has(mark.site) {
+			c.reportPdeathsig(mark.source, start, "is started from a thread that is not locked")
+		} else if f.exposed() && endsEarly {
 			c.reportPdeathsig(mark.source, start, "outlives the lock on the thread that starts it")
 		}
 	}
 }
 
-// childMarks is settled in a function whose Pdeathsig has been followed to a start.
+// moveTracingToStart makes the start of a child with SysProcAttr.Ptrace open the
+// session, in place of the store to that field.
+func (f *function) moveTracingToStart() {
+	marks := filter(f.steps(tracees, opens), func(s step) bool { return s.call() == nil })
+	marked := earlier(marks)
+	for _, start := range f.steps("", startsChild) {
+		if marked.has(start.site) {
+			start.Role, start.State = opens, tracees
+			start.effects = append(start.effects, start.effect)
+		}
+	}
+	for _, mark := range marks {
+		mark.effects = nil
+	}
+}
+
+// childMarks is blamed on a function whose Pdeathsig has been followed to a start.
 const childMarks = "Pdeathsig"
 
 // lockEndsEarly reports whether the thread is given up after start, with no wait of any kind.
@@ -43,26 +58,22 @@ func (c *checker) lockEndsEarly(start *site) bool {
 	if !f.summary.Locks.only(level) && !c.onlyIn(f, place.detached) {
 		return false
 	}
-	waits := false
-	start.walk(succeeded, func(instr ssa.Instruction, s *site) bool {
-		switch instr := instr.(type) {
-		case *ssa.Select:
-			waits = true
-		case *ssa.UnOp:
-			waits = waits || instr.Op == token.ARROW
-		case ssa.CallInstruction:
-			if s.spawns() || s.isUnlock() {
-				return s.spawns() || s.deferred()
-			}
-			// Any call but one into the standard library may be the wait.
-			fn := calledFunc(instr.Common())
-			_, builtin := instr.Common().Value.(*ssa.Builtin)
-			waits = waits || !builtin && (fn == nil || fn.Pkg() == nil || fn.Pkg() == c.Pkg ||
-				strings.Contains(fn.Pkg().Path(), ".") || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
-		}
-		return !waits
-	})
-	return !waits
+	succeeded, _ := start.outcomes()
+	return !backward(f.where(c.mayWait), func(s *site) bool { return s.isUnlock() && !s.deferred() }).has(succeeded)
+}
+
+// mayWait reports whether s may be the wait for a child. Any call but one into the standard library may be.
+func (c *checker) mayWait(s *site) bool {
+	switch s.Instruction.(type) {
+	case *ssa.Select, *ssa.UnOp:
+		return true
+	case *ssa.Call, *ssa.Defer:
+		fn := calledFunc(s.call())
+		_, builtin := s.call().Value.(*ssa.Builtin)
+		return !builtin && (fn == nil || fn.Pkg() == nil || fn.Pkg() == c.Pkg ||
+			strings.Contains(fn.Pkg().Path(), ".") || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
+	}
+	return false
 }
 
 // checkStoredCommands reports a Pdeathsig that could not be followed to a start,
@@ -72,7 +83,13 @@ func (c *checker) checkStoredCommands() {
 		return
 	}
 	var starts []step
+	givenAway := make(map[*site]bool) // An exported function may be there to give the command to its caller.
 	for _, f := range c.funcs {
+		if signature := f.Signature.String(); f.exported() && (strings.Contains(signature, "exec.Cmd") || strings.Contains(signature, "SysProcAttr")) {
+			for _, mark := range f.steps("", marksChild) {
+				givenAway[mark.source] = true
+			}
+		}
 		if !c.inTest(f.Pos()) {
 			starts = append(starts, f.steps("", startsChild)...)
 		}
@@ -83,21 +100,11 @@ func (c *checker) checkStoredCommands() {
 	i := slices.IndexFunc(starts, func(s step) bool { return s.in.origin != nil && s.source == s.site })
 	for _, f := range c.funcs {
 		for _, mark := range f.steps("", marksChild) {
-			// An exported function may be there to give the command to its caller.
-			if i >= 0 && mark.source == mark.site && !f.settled[childMarks] && !c.inTest(f.Pos()) && !c.givesAway(mark.site) {
+			if i >= 0 && mark.source == mark.site && !f.blamed[childMarks] && !c.inTest(f.Pos()) && !givenAway[mark.site] {
 				c.reportPdeathsig(mark.site, starts[i], "is started from a thread that is not locked")
 			}
 		}
 	}
-}
-
-// givesAway reports whether an exported function takes or returns the command that mark is for.
-func (c *checker) givesAway(mark *site) bool {
-	return slices.ContainsFunc(c.funcs, func(f *function) bool {
-		signature := f.Signature.String()
-		return f.exported() && (strings.Contains(signature, "exec.Cmd") || strings.Contains(signature, "SysProcAttr")) &&
-			slices.ContainsFunc(f.steps("", marksChild), func(s step) bool { return s.source == mark })
-	})
 }
 
 func (c *checker) reportPdeathsig(mark *site, start step, what string) {

@@ -8,11 +8,11 @@ package threadvet
 //
 // The kernel resolves /proc/thread-self within one system call, so a read of it
 // is sound by itself. A write to one of its attr files changes the thread.
+// /proc/self is the first thread's, whichever thread opens it.
 
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -20,30 +20,64 @@ import (
 
 const threadSelf = "thread-self"
 
-var (
-	taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
-	logsText      = regexp.MustCompile(`^(?i:debug|info|warn|error|print|log|fatal|panic|trace|wrap|with)`)
-)
+var taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
+
+// firstThreadFiles are the files that show a namespace of the first thread.
+var firstThreadFiles = map[int64]*regexp.Regexp{
+	netKind:    regexp.MustCompile(`^/proc/(self/ns/net|(self/)?net/)`),
+	mountKind:  regexp.MustCompile(`^/proc/(self/ns/mnt|(self/)?mount)`),
+	utsKind:    regexp.MustCompile(`^/proc/self/ns/uts`),
+	ipcKind:    regexp.MustCompile(`^/proc/self/ns/ipc`),
+	cgroupKind: regexp.MustCompile(`^/proc/self/ns/cgroup`),
+}
 
 // findProcEffects adds the effects of a call that is given a path in /proc.
 func (s *site) findProcEffects() {
-	fn := calledFunc(s.call())
-	if fn == nil || buildsText(s.call()) {
+	fn, args := calledFunc(s.call()), arguments(s.call())
+	if fn == nil || buildsText(s.call()) || logsText.MatchString(fn.Name()) {
 		return
 	}
-	args := arguments(s.call())
 	for _, arg := range args {
-		text := constantText(arg, 0)
-		e := effect{Path: []string{fn.Name() + " of /proc/" + threadSelf}, source: s}
-		switch {
-		case strings.Contains(text, "/proc/") && strings.Contains(text, "self/ns"):
-			e.Role, e.State = reads, namespaces
-		case strings.Contains(text, threadSelf+"/attr/") && opensForWriting(tableName(fn), args):
-			e.Role, e.State = changes, labels
-		default:
+		path := textOf(arg, 0)
+		add := func(r role, state string, kinds int64) {
+			s.effects = append(s.effects, effect{Role: r, State: state, Kinds: kinds, Path: []string{fn.Name() + " of " + path}, source: s})
+		}
+		if !strings.Contains(path, "/proc/") && !strings.Contains(path, threadSelf) {
 			continue
 		}
-		s.effects = append(s.effects, e)
+		if strings.Contains(path, "self/ns") {
+			add(reads, namespaces, everyKind)
+		}
+		if strings.Contains(path, threadSelf+"/attr/") && opensForWriting(tableName(fn), args) {
+			add(changes, labels, everyKind)
+		}
+		if strings.HasPrefix(path, "/proc/self/attr/") && opensForWriting(tableName(fn), args) {
+			add(needsMain, labels, everyKind) // A thread may write only its own.
+		}
+		for kind, files := range firstThreadFiles {
+			if files.MatchString(path) {
+				add(readsFirstThread, namespaces, kind)
+			}
+		}
+	}
+}
+
+// checkFirstThreadFiles reports a look at /proc/self from a thread whose namespaces differ from the first thread's.
+func (c *checker) checkFirstThreadFiles(f *function) {
+	if c.isMain(f) || f.isInit() || c.fact.LocksMain && !f.origin.certain() {
+		return
+	}
+	wayBack := inputsOf(f.steps(namespaces, changes))
+	for _, s := range f.steps(namespaces, readsFirstThread) {
+		if !wayBack[s.Instruction] && !s.has(namespaces, changes) && c.feelsChange(s.site, s.effect) {
+			c.report(finding{
+				check:   "thread-state",
+				pos:     s.pos(),
+				problem: s.name() + " shows the namespace of the process's first thread, and not the one that this thread was given",
+				mend:    "use /proc/thread-self",
+				path:    s.Path,
+			})
+		}
 	}
 }
 
@@ -59,28 +93,8 @@ func opensForWriting(name string, args []ssa.Value) bool {
 	return false
 }
 
-// constantText returns the constant parts of a string that is being put together.
-func constantText(v ssa.Value, depth int) string {
-	const maxTextDepth = 4 // Paths are short; a long chain of + would only cost time.
-	if depth < maxTextDepth {
-		switch v := v.(type) {
-		case *ssa.BinOp:
-			return constantText(v.X, depth+1) + constantText(v.Y, depth+1)
-		case *ssa.Call:
-			if buildsText(&v.Call) && len(v.Call.Args) > 0 {
-				return constantText(v.Call.Args[0], depth+1)
-			}
-		}
-	}
-	return stringValue(v)
-}
-
-func buildsText(call *ssa.CallCommon) bool {
-	return slices.Contains([]string{"fmt.Sprintf", "fmt.Sprint", "strconv.Itoa", "strconv.FormatInt", "path.Join", "path/filepath.Join"}, tableName(calledFunc(call)))
-}
-
-// taskText returns the constant strings of f, if one of them names a task directory.
-func (f *function) taskText() string {
+// constantText returns the constant strings of f, joined as a path.
+func (f *function) constantText() string {
 	var all []string
 	var operands []*ssa.Value
 	for instr := range f.instructions() {
@@ -91,43 +105,52 @@ func (f *function) taskText() string {
 			}
 		}
 	}
-	// Beside thread-self, such a path is the fallback for kernels before 3.17.
-	if text := strings.Join(all, "/"); strings.Contains(text, "/proc") && taskDirectory.MatchString(text) && !strings.Contains(text, threadSelf) {
-		return text
-	}
-	return ""
+	return strings.Join(all, "/")
 }
 
 // checkProcPaths follows each thread ID in f to the call that uses it as a path.
 func (c *checker) checkProcPaths(f *function) {
-	text := f.taskText()
+	text := f.constantText()
+	// Beside thread-self, other paths are the fallback for kernels before 3.17.
+	hasFallback := strings.Contains(text, threadSelf)
+	if hasFallback {
+		for _, s := range f.sites {
+			s.effects = filter(s.effects, func(e effect) bool { return e.Role != readsFirstThread && !e.is(labels, needsMain) })
+		}
+	}
+	namesTask := !hasFallback && strings.Contains(text, "/proc") && taskDirectory.MatchString(text)
 	state := procEntry
 	if strings.Contains(text, "/ns") {
 		state = namespaces
 	}
 	sources := f.steps(anyState, returnsID, returnsPath)
-	if text != "" && sources == nil {
-		f.export(effect{Role: buildsPath, State: state, Path: []string{"/proc"}})
+	if namesTask && sources == nil {
+		f.pass(effect{Role: buildsPath, State: state, Path: []string{"/proc"}})
 	}
+	// After a change to the thread, the lock is a matter for the checks on changes.
+	changed := earlier(f.steps(anyState, changes))
+	paths := c.newTracer(func(v ssa.Value) bool {
+		call, ok := v.(*ssa.Call)
+		return v.Parent() == f.Function && (!ok || buildsText(&call.Call))
+	})
 	for _, id := range sources {
 		value, ok := id.Instruction.(*ssa.Call)
 		if !ok {
 			continue
 		}
-		if id.Role == returnsID && text != "" {
+		if id.Role == returnsID && namesTask {
 			id.Role, id.State = returnsPath, state
 		}
-		for _, use := range usesOfText(value) {
-			s := f.siteOf[use]
-			switch {
-			case s == nil:
-				f.export(id.effect)
+		for _, use := range paths.uses(value) {
+			switch s := use.site; {
+			case s.returns():
+				f.pass(id.effect)
 			case id.Role == returnsPath:
-				c.checkProcPath(id, s, id.State)
+				c.checkProcPath(id, s, id.State, changed.has(s))
 			default:
 				for _, e := range s.effects {
 					if e.Role == buildsPath {
-						c.checkProcPath(id, s, e.State)
+						c.checkProcPath(id, s, e.State, changed.has(s))
 					}
 				}
 			}
@@ -135,65 +158,22 @@ func (c *checker) checkProcPaths(f *function) {
 	}
 }
 
-func (c *checker) checkProcPath(id step, use *site, state string) {
+func (c *checker) checkProcPath(id step, use *site, state string, changed bool) {
 	fn := calledFunc(use.call())
-	if fn == nil || logsText.MatchString(fn.Name()) || fn.Pkg() != nil && fn.Pkg().Path() == "fmt" {
+	if fn == nil || !use.doesWork() {
 		return
 	}
 	use.effects = append(use.effects, effect{Role: readsByID, State: state, Path: id.Path, source: use})
 	id.State = procEntry
-	// After a change to the thread, the lock is a matter for the checks on changes.
-	changed := slices.ContainsFunc(id.in.steps(anyState, changes), func(s step) bool { return s.precedes(use) })
-	if changed || c.heldAcross(id.site, use) || !c.blame(id.in, id.effect) {
+	if changed || heldAcross(id.site, use) || !c.blame(id.in, id.effect) {
 		return
 	}
 	c.report(finding{
 		check:   "thread-state",
 		pos:     use.pos(),
-		problem: fmt.Sprintf("%s uses a path made from %s with no lock across both: %s", c.label(fn), id.name(), harm(procEntry)),
+		problem: fmt.Sprintf("%s uses a path made from %s with no lock across both: %s", c.label(fn), id.name(), harm(id.effect)),
 		mend:    lockAround,
 		path:    c.pathTo(id),
 		fix:     lockFunction(id.in, true),
 	})
-}
-
-// usesOfText returns the calls and returns that get v, or a string made from it.
-func usesOfText(v ssa.Value) (uses []ssa.Instruction) {
-	work := []ssa.Value{v}
-	add := func(v ssa.Value) {
-		if v.Referrers() != nil && !slices.Contains(work, v) {
-			work = append(work, v)
-		}
-	}
-	for i := 0; i < len(work); i++ { //nolint:intrange // The list grows.
-		for _, instr := range *work[i].Referrers() {
-			switch instr := instr.(type) {
-			case *ssa.Convert, *ssa.ChangeType, *ssa.MakeInterface, *ssa.Phi, *ssa.Slice, *ssa.UnOp:
-				add(instr.(ssa.Value))
-			case *ssa.Extract:
-				if instr.Index == 0 {
-					add(instr)
-				}
-			case *ssa.BinOp:
-				if instr.Type() == instr.X.Type() { // not a comparison
-					add(instr)
-				}
-			case *ssa.Store:
-				if element, ok := instr.Addr.(*ssa.IndexAddr); ok { // of variadic arguments
-					add(element.X)
-				} else if local, ok := instr.Addr.(*ssa.Alloc); ok {
-					add(local)
-				}
-			case *ssa.Call:
-				if buildsText(&instr.Call) {
-					add(instr)
-				} else {
-					uses = append(uses, instr)
-				}
-			case *ssa.Return:
-				uses = append(uses, instr)
-			}
-		}
-	}
-	return uses
 }

@@ -1,6 +1,7 @@
 package threadvet
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -42,10 +43,23 @@ func (c *checker) report(f finding) {
 	c.Report(analysis.Diagnostic{Pos: f.pos, Category: f.check, Message: message, SuggestedFixes: c.suggest(f.fix)})
 }
 
+func (c *checker) line(s *site) int { return c.Fset.Position(s.pos()).Line }
+
+// maxPath is how many callers a message shows, and how many callees.
+const maxPath = 12
+
+// shorten leaves out the middle of a path that has grown too long.
+func shorten(path []string) []string {
+	if len(path) > maxPath {
+		return slices.Replace(path, maxPath/2, maxPath/2+2, "...")
+	}
+	return path
+}
+
 // pathTo returns the calls from the origin of a step's function to its effect.
 func (c *checker) pathTo(s step) []string {
 	var path []string
-	for f := s.in; f != nil; f = f.origin.from {
+	for f := s.in; f != nil && len(path) < maxPath; f = f.origin.from {
 		if obj, ok := f.Object().(*types.Func); ok {
 			path = append(path, c.label(obj))
 		}
@@ -76,12 +90,12 @@ func (p place) String() string {
 	return fmt.Sprintf("place %d", p)
 }
 
-// harm says what happens to a state if the goroutine moves.
-func harm(state string) string {
-	if h := states[state].harm; h != "" {
-		return h
+// harm says what happens to e's state if the goroutine moves.
+func harm(e effect) string {
+	if e.Role == changes {
+		return "the goroutine can move to another thread and leave the change to other goroutines"
 	}
-	return "the goroutine can move to another thread"
+	return cmp.Or(states[e.State].harm, "the goroutine can move to another thread")
 }
 
 // describe says what an effect does to its thread.
@@ -101,14 +115,14 @@ func describe(e effect) string {
 // blame settles who is at fault for a sequence in f that lacks the lock. It
 // returns true if that is f. Otherwise it passes the need on to f's callers.
 func (c *checker) blame(f *function, e effect) bool {
-	if f.settled[e.State] {
+	if f.blamed[e.State] {
 		return false
 	}
 	if !f.exposed() || states[e.State].callersLock && !f.origin.certain() {
 		e.Role, e.Locked = needsLock, false
-		f.export(e)
+		f.pass(e)
 		return false
 	}
-	f.settled[e.State] = true
+	f.blamed[e.State] = true
 	return true
 }

@@ -16,19 +16,17 @@ import (
 	"slices"
 )
 
-// checkSequences reports a function that sets a state up and puts it back, with
-// no lock across the two.
-func (c *checker) checkSequences(f *function) {
-	for _, first := range f.steps(anyState, changes, opens) {
-		for _, last := range f.restores(first) {
-			f.complete[first.State] = true
-			if first.Locked || c.heldAcross(first.site, last.site) || !c.blame(f, first.effect) {
-				continue
-			}
+// checkSequences reports a function that sets a state up, and puts it back or
+// relies on it, with no lock across the two.
+func (c *checker) checkSequences(f *function, state string) {
+	restores := f.restores(state)
+	f.contains[state] = f.contains[state] || restores != nil
+	for _, seq := range slices.Concat(restores, c.reliances(f, state)) {
+		if first := seq.first; !first.Locked && !heldAcross(first.site, seq.last.site) && c.blame(f, first.effect) {
 			c.report(finding{
 				check:   "thread-state",
 				pos:     first.pos(),
-				problem: fmt.Sprintf("%s with no lock held until %s: %s", describe(first.effect), last.Path[0], harm(first.State)),
+				problem: fmt.Sprintf("%s with no lock held until %s: %s", describe(first.effect), seq.last.Path[0], harm(first.effect)),
 				mend:    mendFor(first.effect),
 				path:    c.pathTo(first),
 				fix:     fixFor(f, first.effect),
@@ -69,18 +67,19 @@ func (c *checker) checkUnlockedOrigins() {
 		if c.isMain(f) && f.steps(anyState, needsMain, startsMain) != nil {
 			continue // checkMainLock reports the cause.
 		}
+		used := f.states(uses, expects, closes)
 		for _, s := range f.steps(anyState, changes, needsLock, opens, uses, closes) {
-			if f.settled[s.State] || !c.unlocked(s) || s.State == treadleThread || !f.origin.certain() && s.Role != changes {
+			if f.blamed[s.State] || !s.unlocked() || s.State == treadleThread || !f.origin.certain() && s.Role != changes {
 				continue
 			}
-			if s.Role == opens && f.steps(s.State, uses, expects, closes) == nil {
+			if s.Role == opens && !slices.Contains(used, s.State) || s.Guessed && s.Role != needsLock {
 				continue
 			}
-			f.settled[s.State] = true
+			f.blamed[s.State] = true
 			found := finding{
 				check:   "thread-state",
 				pos:     s.pos(),
-				problem: fmt.Sprintf("%s, but the goroutine is not locked to its thread: %s", describe(s.effect), harm(s.State)),
+				problem: fmt.Sprintf("%s, but the goroutine is not locked to its thread: %s", describe(s.effect), harm(s.effect)),
 				mend:    mendFor(s.effect),
 				path:    c.pathTo(s),
 			}
@@ -100,19 +99,29 @@ func (c *checker) checkUnlockedOrigins() {
 // checkPrivateStates reports an exported function that needs a state which its
 // package sets up elsewhere, under a lock that the function's caller cannot hold.
 func (c *checker) checkPrivateStates() {
+	type need struct {
+		state string
+		role  role
+	}
+	owners := make(map[need]*function)
 	for _, f := range c.funcs {
 		if !f.exported() || f.origin == nil || f.origin.root != f || f.origin.certain() || c.inTest(f.Pos()) || c.usedInPackage(f) {
 			continue
 		}
+		setUp := f.states(opens, closes, needsLock)
 		for _, s := range f.steps(anyState, uses, expects) {
-			if !states[s.State].private || f.settled[s.State] || !c.unlocked(s) || f.steps(s.State, opens, closes, needsLock) != nil {
+			if !states[s.State].private || f.blamed[s.State] || !s.unlocked() || slices.Contains(setUp, s.State) {
 				continue
 			}
-			owner := c.ownerOf(s.effect)
+			owner, ok := owners[need{s.State, s.Role}]
+			if !ok {
+				owner = c.ownerOf(s.effect)
+				owners[need{s.State, s.Role}] = owner
+			}
 			if owner == nil {
 				continue
 			}
-			f.settled[s.State] = true
+			f.blamed[s.State] = true
 			found := finding{
 				check:   "wrong-goroutine",
 				pos:     s.pos(),
@@ -138,14 +147,14 @@ func (c *checker) usedInPackage(f *function) bool {
 // and is not seen to run its caller's code there.
 func (c *checker) ownerOf(e effect) *function {
 	for _, f := range c.funcs {
-		if !f.complete[e.State] || c.inTest(f.Pos()) || slices.ContainsFunc(c.callbacks(f), func(r callback) bool { return r.Place.locked() }) {
+		if !f.contains[e.State] || c.inTest(f.Pos()) || slices.ContainsFunc(c.callbacks(f), func(r callback) bool { return r.Place.locked() }) {
 			continue
 		}
 		// While a goroutine keeps the state up, the default of the process may do.
 		if e.Role == expects && (f.Parent() != nil || c.onlyIn(f, place.detached) || f.steps(e.State, expects) != nil) {
 			continue
 		}
-		if slices.ContainsFunc(f.steps(e.State, opens), func(s step) bool { return c.held(s.site) }) {
+		if slices.ContainsFunc(f.steps(e.State, opens), step.held) {
 			return f
 		}
 	}

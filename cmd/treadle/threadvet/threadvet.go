@@ -5,10 +5,11 @@
 //
 // # How it works
 //
-// The table in known.go says what the functions of some libraries do to their
-// thread. From there, each package is analyzed in four steps:
+// Rules say what a function does to its thread. They come from the table in
+// known.go, from directives, and from the package's own C (infer.go). From
+// there, each package is analyzed in four steps:
 //
-//  1. calls.go and funcvalues.go find what each call runs, and where.
+//  1. calls.go, symbols.go and funcvalues.go find what each call runs, and where.
 //  2. locks.go finds the calls at which a function may hold the thread lock.
 //  3. origins.go finds the functions that can be reached with no lock held.
 //  4. effects.go sums up what each function does to its thread, callees first.
@@ -20,6 +21,7 @@ package threadvet
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -39,7 +41,7 @@ state that are used without that lock, locks that come too late or do not pair
 up, changed threads that are unlocked, thread-bound work on the wrong goroutine,
 children with a Pdeathsig, and misuse of Treadle.`,
 	Run:       run,
-	FactTypes: []analysis.Fact{new(summary), new(packageFact)},
+	FactTypes: []analysis.Fact{new(summary), new(symbolFact), new(packageFact)},
 }
 
 // A checker holds the analysis of one package.
@@ -49,14 +51,21 @@ type checker struct {
 	initLocksMain bool // this package's own initialization locks the main thread
 	keepsThread   bool // it has a goroutine that stays locked
 	directives    directives
-	cocoa         map[string]bool // the package's C functions that need the main thread
+	source        cSource
 
-	funcs   []*function // in source order
-	bySSA   map[*ssa.Function]*function
-	methods map[string][]*function  // by name
-	symbols map[types.Object]string // variables and fields that hold a function of a shared library
-	targets map[operand][]target    // what the function values in calls may be
-	rules   map[string][]rule       // the rules found for each name so far
+	funcs        []*function // in source order
+	bySSA        map[*ssa.Function]*function
+	methods      map[string][]*function       // by name
+	loads        map[types.Object][]ssa.Value // of each package-level variable and field
+	symbols      map[types.Object]string      // those that hold a C function
+	findsSymbols map[*ssa.Function]bool       // functions that look up a symbol whose name they are given
+	targets      map[operand][]target         // what the function values in calls may be
+
+	// Answers that have been worked out so far.
+	rules           map[string][]rule
+	inferred        map[string][]rule
+	implementations map[*types.Func]*function
+	sourceFiles     map[*token.File]*sourceFile
 
 	reported map[findingKey]bool
 }
@@ -64,70 +73,106 @@ type checker struct {
 // A function is a function or function literal of the package.
 type function struct {
 	*ssa.Function
-	sites  []*site
-	siteOf map[ssa.Instruction]*site
-	flow   flow // where its value goes
+	nodes        []*site // its graph
+	starts       []*site // the node at the start of each block
+	sites        []*site // the nodes that can have effects
+	siteOf       map[ssa.Instruction]*site
+	flow         flow    // where its value goes
+	origin       *origin // nil if every known caller holds the lock
+	speaksOfLock bool    // its doc comment does, and not of a lock that it takes itself
 
-	summary  summary
-	exits    map[*ssa.Return]depths // the lock's depth after each return's deferred calls
-	origin   *origin                // nil if every known caller holds the lock
-	complete map[string]bool        // states that it both changes and puts back
-	settled  map[string]bool        // states that have a finding here, so that callers get none
+	summary summary
+	// Its callers hear nothing of the states in these sets.
+	contains map[string]bool // it has a whole sequence, such as a change and its undoing
+	blamed   map[string]bool // it has a finding
 
-	locksBegun, runsBegun, effectsBegun bool
+	locksBegun, runsBegun, effectsBegun, changesBegun bool
 }
 
-// A site is a call, a go or defer statement, or a store to a known field.
+// A site is a call, a go or defer statement, or a store to a known field. The other
+// nodes of a function's graph are its returns, panics and waits, and the starts of its blocks.
 type site struct {
-	ssa.Instruction
-	in      *function
+	ssa.Instruction     // nil at the start of a block
+	index           int // in its block
+	in              *function
+	next, prev      []*site
+
 	foreign string   // the C function or system call that it calls, as the table names it
 	callees []target // otherwise, the Go functions that it may call
-	before  depths   // the lock's depth before it, counted from the function's entry
-	delta   depths   // what it adds to that depth
 	effects []effect
+	changed []change // what has been done to the thread by then; see changedAt
+
+	before depths // the lock's depth before it, counted from the function's entry
+	atExit depths // the same, once the calls that are deferred by then have run
+	delta  depths // what it adds to that depth
+	hold   *site  // the same for all sites between which the lock may stay held
 }
 
 func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
-		Pass:     pass,
-		bySSA:    make(map[*ssa.Function]*function),
-		methods:  make(map[string][]*function),
-		symbols:  make(map[types.Object]string),
-		targets:  make(map[operand][]target),
-		rules:    make(map[string][]rule),
-		reported: make(map[findingKey]bool),
+		Pass:            pass,
+		bySSA:           make(map[*ssa.Function]*function),
+		methods:         make(map[string][]*function),
+		loads:           make(map[types.Object][]ssa.Value),
+		symbols:         make(map[types.Object]string),
+		findsSymbols:    make(map[*ssa.Function]bool),
+		inferred:        make(map[string][]rule),
+		implementations: make(map[*types.Func]*function),
+		sourceFiles:     make(map[*token.File]*sourceFile),
+		targets:         make(map[operand][]target),
+		rules:           make(map[string][]rule),
+		reported:        make(map[findingKey]bool),
 	}
 	c.importPackageFacts()
 	c.readDirectives()
-	c.findCocoa()
 	// The runtime implements the lock, and so follows other rules.
 	if pass.Pkg.Path() != "runtime" && c.touchesThreads() {
+		c.readC()
 		c.build()
 		c.resolveCalls()
 		c.countLocks()
 		c.findOrigins()
 		for _, f := range c.funcs {
-			c.summarize(f)
+			c.analyze(f)
 		}
 		c.checkWrongGoroutines()
 		c.checkUnlockedOrigins()
 		c.checkStoredCommands()
 		c.checkMisuse()
-		for _, f := range c.funcs {
-			c.checkMainLock(f)
-			c.checkBalance(f)
-		}
+		c.checkMainLocks()
+		c.checkBalance()
 		c.exportSummaries()
 	}
 	c.exportPackageFact()
 	return nil, nil
 }
 
+// analyze finds f's effects, and runs the checks that decide which of them its
+// callers hear of. A recursive call is taken to have no effects.
+func (c *checker) analyze(f *function) {
+	if f.effectsBegun {
+		return
+	}
+	f.effectsBegun = true
+	for _, s := range f.sites {
+		c.findEffects(s)
+	}
+	f.moveTracingToStart()
+	c.checkProcPaths(f)
+	c.checkLastError(f)
+	for _, state := range f.states(changes, opens, closes, readsByID) {
+		c.checkLateLock(f, state)
+		c.checkSequences(f, state)
+		c.checkDirtyUnlock(f, state)
+	}
+	c.checkPdeathsig(f)
+	f.summarize()
+}
+
 // touchesThreads reports whether the package is worth analyzing. Most are not,
 // and this test is what keeps the analyzer as quick as go vet.
 func (c *checker) touchesThreads() bool {
-	if c.directives.any || len(c.cocoa) > 0 {
+	if c.directives.any || slices.ContainsFunc(c.Files, rewrittenByCgo) && !c.describedByTable() {
 		return true
 	}
 	seen := make(map[types.Object]bool)
@@ -150,9 +195,6 @@ func (c *checker) touchesThreads() bool {
 func (c *checker) concernsThreads(obj types.Object) bool {
 	switch obj := obj.(type) {
 	case *types.Func:
-		if name, ok := cgoName(obj.Name()); ok {
-			return slices.ContainsFunc(c.rulesFor("C."+name), rule.active)
-		}
 		if rules := c.rulesOf(obj); rules != nil {
 			return slices.ContainsFunc(rules, rule.active)
 		}
@@ -161,7 +203,8 @@ func (c *checker) concernsThreads(obj types.Object) bool {
 	case *types.Const:
 		return strings.HasPrefix(obj.Name(), "SYS_") && c.rulesFor(obj.Name()) != nil
 	case *types.Var:
-		return obj.IsField() && obj.Pkg() != nil && c.rulesFor(obj.Pkg().Path()+".SysProcAttr."+obj.Name()) != nil
+		return obj.Pkg() != nil && obj.Pkg() != c.Pkg &&
+			(obj.IsField() && c.rulesFor(obj.Pkg().Path()+".SysProcAttr."+obj.Name()) != nil || c.ImportObjectFact(obj, new(symbolFact)))
 	case *types.PkgName:
 		return obj.Imported().Path() == treadle
 	}
@@ -187,8 +230,8 @@ func (c *checker) build() {
 		f := &function{
 			Function: fn,
 			siteOf:   make(map[ssa.Instruction]*site),
-			complete: make(map[string]bool),
-			settled:  make(map[string]bool),
+			contains: make(map[string]bool),
+			blamed:   make(map[string]bool),
 		}
 		c.funcs, c.bySSA[fn] = append(c.funcs, f), f
 		if fn.Signature.Recv() != nil {

@@ -8,19 +8,44 @@ package threadvet
 
 import (
 	"fmt"
+	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
+	"sort"
 
 	"golang.org/x/tools/go/ssa"
 )
 
-func (c *checker) checkBalance(f *function) {
-	lockAt := slices.IndexFunc(f.sites, func(s *site) bool { return s.isLock() && !s.deferred() })
+func (c *checker) checkBalance() {
+	methods := make(map[*types.TypeName][]*function) // those that lock or unlock
+	for _, f := range c.funcs {
+		c.checkLockCalls(f)
+		if recv := f.Signature.Recv(); recv != nil && (f.does((*site).isLock) || f.does((*site).isUnlock)) {
+			methods[namedOf(recv.Type())] = append(methods[namedOf(recv.Type())], f)
+		}
+	}
+	for _, f := range c.funcs {
+		if recv := f.Signature.Recv(); recv != nil && len(methods[namedOf(recv.Type())]) > minPairedMethods {
+			c.checkOddMethod(methods[namedOf(recv.Type())])
+			delete(methods, namedOf(recv.Type()))
+		}
+	}
+}
+
+func (c *checker) checkLockCalls(f *function) {
+	locks := f.where(func(s *site) bool { return s.isLock() && !s.deferred() })
+	unlocks := f.does((*site).isUnlock)
+	neverLocked := f.Parent() != nil && c.onlyIn(f, place.detached) && !f.does((*site).takesLock) && !f.does((*site).opaque)
+	locked := forward(locks, nil)
+	// An unlock is one too many if it is the last to move the lock, and every return after it is below the depth at entry.
+	tooLow := backward(f.where(func(s *site) bool { return s.returns() && s.atExit.only(negative) }), nil)
+	excused := backward(f.where(func(s *site) bool { return s.delta.moves() || s.returns() && !s.atExit.only(negative) }), nil)
 	for _, s := range f.sites {
 		found := finding{check: "unbalanced", pos: s.pos()}
 		switch {
-		case s.isLock() && s.deferred() && s.before.only(positive) && !slices.ContainsFunc(f.sites, (*site).isUnlock):
+		case s.isLock() && s.deferred() && s.before.only(positive) && !unlocks:
 			found.problem = "this deferred call locks the thread a second time, so it is never unlocked"
 			found.mend = "defer runtime.UnlockOSThread"
 			found.fix = lockToUnlock(s)
@@ -29,10 +54,10 @@ func (c *checker) checkBalance(f *function) {
 			found.mend = "call it directly"
 		case !s.isUnlock():
 			continue
-		case f.Parent() != nil && c.onlyIn(f, place.detached) && s.before.only(level) && !slices.ContainsFunc(f.sites, func(s *site) bool { return s.delta.mayLock() || s.opaque() }):
+		case neverLocked && s.before.only(level):
 			found.problem = "this goroutine holds no lock, and cannot undo another's"
 			found.mend = "unlock on the goroutine that locked"
-		case lockAt >= 0 && !s.deferred() && f.sites[lockAt].before.only(level) && f.sites[lockAt].reaches(s, nil) && unlocksTwice(s):
+		case !s.deferred() && locked.has(s) && locks[0].before.only(level) && tooLow.has(s) && !excused.has(s):
 			found.problem = "this unlocks the thread once more than the function locks it, which undoes a caller's lock"
 			found.mend = "unlock once for each lock"
 		default:
@@ -40,25 +65,9 @@ func (c *checker) checkBalance(f *function) {
 		}
 		c.report(found)
 	}
-	if lockAt >= 0 {
-		c.checkEarlyReturns(f, f.sites[lockAt])
-		c.checkOddMethod(f, f.sites[lockAt])
+	if locks != nil {
+		c.checkEarlyReturns(f, locks[0].site)
 	}
-}
-
-// unlocksTwice reports whether every return after the unlock at s is below the depth at entry.
-func unlocksTwice(s *site) bool {
-	var exits depths
-	s.walk(anyOutcome, func(instr ssa.Instruction, at *site) bool {
-		if ret, ok := instr.(*ssa.Return); ok {
-			exits |= s.in.exits[ret]
-		}
-		if at != nil && at.delta.moves() {
-			exits |= level // That site is the one to judge.
-		}
-		return true
-	})
-	return exits.only(negative)
 }
 
 // checkEarlyReturns reports a return that skips the unlock at the end of f. To
@@ -68,22 +77,23 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 	if c.isMain(f) || f.isInit() || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) || f.steps(anyState, changes) != nil {
 		return
 	}
-	var last *ssa.Return
-	for ret := range f.exits {
+	returns := f.where(func(s *site) bool { return s.returns() && s.atExit != 0 })
+	var last *site
+	for _, ret := range returns {
 		if last == nil || !ret.Pos().IsValid() || last.Pos().IsValid() && ret.Pos() > last.Pos() {
-			last = ret // A return with no position is the end of the body.
+			last = ret.site // A return with no position is the end of the body.
 		}
 	}
-	if last == nil || !f.exits[last].only(level) || returnsError(last) ||
-		!slices.ContainsFunc(f.sites, func(s *site) bool { return s.isUnlock() && s.Block().Dominates(last.Block()) }) {
+	if last == nil || !last.atExit.only(level) || returnsError(last.Instruction.(*ssa.Return)) || c.explained(f) ||
+		!f.does(func(s *site) bool { return s.isUnlock() && s.Block().Dominates(last.Block()) }) {
 		return
 	}
-	for instr := range f.instructions() {
-		if ret, ok := instr.(*ssa.Return); ok && f.exits[ret].only(deeper) && ret.Pos().IsValid() && !returnsFunc(ret) && !c.explained(f) {
+	for _, ret := range returns {
+		if ret.atExit.only(deeper) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
 			c.report(finding{
 				check:   "unbalanced",
 				pos:     ret.Pos(),
-				problem: fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.Fset.Position(lock.pos()).Line),
+				problem: fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock)),
 				mend:    "defer runtime.UnlockOSThread after the lock",
 			})
 		}
@@ -101,10 +111,7 @@ func returnsError(ret *ssa.Return) bool {
 
 // returnsFunc reports whether a return gives the caller a function, which may be the one that unlocks.
 func returnsFunc(ret *ssa.Return) bool {
-	return slices.ContainsFunc(ret.Results, func(v ssa.Value) bool {
-		_, ok := v.Type().Underlying().(*types.Signature)
-		return ok && !isZero(v)
-	})
+	return slices.ContainsFunc(ret.Results, func(v ssa.Value) bool { return isFunc(v.Type()) && !isZero(v) })
 }
 
 // minPairedMethods is how many methods of a type must lock and unlock for one that
@@ -113,31 +120,18 @@ const minPairedMethods = 4
 
 // checkOddMethod reports the one method of a type that locks and does not unlock,
 // if it does nothing that would call for that.
-func (c *checker) checkOddMethod(f *function, lock *site) {
-	recv := f.Signature.Recv()
-	if recv == nil || !f.exported() || f.Signature.Results().Len() > 0 || !f.summary.Locks.mayLock() || c.usedInPackage(f) ||
-		slices.ContainsFunc(f.sites, func(s *site) bool { return s != lock && (s.isLock() || s.isUnlock()) }) ||
-		f.steps(anyState, changes, opens, closes, needsMain, startsMain) != nil || c.asksForLock(f) || c.explained(f) {
+func (c *checker) checkOddMethod(methods []*function) {
+	odd := filter(methods, func(f *function) bool { return f.does((*site).isLock) != f.does((*site).isUnlock) })
+	if len(odd) != 1 {
 		return
 	}
-	paired := 0
-	for _, other := range c.funcs {
-		if r := other.Signature.Recv(); other == f || r == nil || namedOf(r.Type()) != namedOf(recv.Type()) {
-			continue
-		}
-		locks, unlocks := slices.ContainsFunc(other.sites, (*site).isLock), slices.ContainsFunc(other.sites, (*site).isUnlock)
-		if locks != unlocks {
-			return
-		}
-		if locks {
-			paired++
-		}
-	}
-	if paired >= minPairedMethods {
+	f, locks := odd[0], odd[0].where((*site).isLock)
+	if len(locks) == 1 && f.exported() && f.Signature.Results().Len() == 0 && f.summary.Locks.mayLock() && !c.usedInPackage(f) &&
+		f.steps(anyState, changes, opens, closes, needsMain, startsMain) == nil && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f) {
 		c.report(finding{
 			check:   "unbalanced",
-			pos:     lock.pos(),
-			problem: fmt.Sprintf("%s never unlocks, unlike the %d other methods that lock, so its caller stays locked to its thread", f.Name(), paired),
+			pos:     locks[0].pos(),
+			problem: fmt.Sprintf("%s never unlocks, unlike the %d other methods that lock, so its caller stays locked to its thread", f.Name(), len(methods)-1),
 			mend:    "defer runtime.UnlockOSThread after the lock",
 		})
 	}
@@ -147,13 +141,14 @@ var speaksOfLock = regexp.MustCompile(`(?i)unlock|locked`)
 
 // explained reports whether a comment in the function speaks of staying locked.
 func (c *checker) explained(f *function) bool {
-	body := f.Syntax()
-	for _, file := range c.Files {
-		for _, comment := range file.Comments {
-			if body.Pos() < comment.Pos() && comment.Pos() < body.End() && speaksOfLock.MatchString(comment.Text()) {
-				return true
-			}
-		}
+	file := c.fileAt(f.Pos())
+	if file == nil || f.Syntax() == nil {
+		return false
 	}
-	return false
+	from := func(pos token.Pos) int {
+		return sort.Search(len(file.Comments), func(i int) bool { return file.Comments[i].Pos() > pos })
+	}
+	return slices.ContainsFunc(file.Comments[from(f.Syntax().Pos()):from(f.Syntax().End())], func(comment *ast.CommentGroup) bool {
+		return speaksOfLock.MatchString(comment.Text())
+	})
 }

@@ -25,13 +25,14 @@ func (c *checker) checkWrongGoroutines() {
 				}
 			}
 		}
-		for _, s := range f.steps(anyState, dials) {
-			if slices.Contains(c.changedAt(s.site, nil), s.State) && (s.source == s.site || s.source.in.Parent() == nil) {
+		c.checkFirstThreadFiles(f)
+		for _, s := range f.steps(anyState, delegates) {
+			if c.feelsChange(s.site, s.effect) && (s.source == s.site || s.source.in.Parent() == nil) {
 				c.report(finding{
 					check:   "wrong-goroutine",
 					pos:     s.pos(),
-					problem: fmt.Sprintf("%s dials on another goroutine, which does not have this thread's %s", s.name(), s.State),
-					mend:    "dial on this goroutine, and give the connection to the transport",
+					problem: fmt.Sprintf("%s uses the network from another goroutine, which does not have this thread's %s", s.name(), s.State),
+					mend:    "dial an IP address on this goroutine, and use that connection",
 					path:    s.Path,
 				})
 			}
@@ -43,7 +44,7 @@ func (c *checker) checkWrongGoroutines() {
 func (c *checker) checkHandover(s *site, h handover) {
 	effects := c.effectsOf(h.target, s)
 	does := func(state string, roles ...role) bool {
-		return slices.ContainsFunc(effects, func(e effect) bool { return e.State == state && slices.Contains(roles, e.Role) })
+		return slices.ContainsFunc(effects, func(e effect) bool { return e.is(state, roles...) })
 	}
 	for _, e := range effects {
 		found := finding{check: "wrong-goroutine", pos: s.pos(), path: slices.Concat([]string{h.place.String()}, e.Path)}
@@ -55,23 +56,23 @@ func (c *checker) checkHandover(s *site, h handover) {
 		switch e.Role {
 		case needsMain, startsMain:
 			// Except on macOS, a library works on any one thread that it is kept on.
-			if e.State == treadleInit || e.Locked && e.State != "Cocoa" && does(e.State, startsMain, opens) {
+			if e.State == treadleInit || e.Locked && e.State != cocoa && does(e.State, startsMain, opens) {
 				continue
 			}
 			found.problem = fmt.Sprintf("%s must run on the main thread, but %s does not", e.name(), h.place)
 			found.mend = "send the work to the main goroutine, and lock that in an init function"
 			if h.fn != nil {
-				h.fn.settled[glContext], h.fn.settled[sdlError] = true, true
+				h.fn.blamed[glContext], h.fn.blamed[sdlError] = true, true
 			}
 		case inherits:
 			if h.place == inFinalizer || h.place == inHandler || e.Locked || does(e.State, changes, needsLock) ||
-				h.fn != nil && h.fn.complete[e.State] || !slices.Contains(c.changedAt(s, nil), e.State) {
+				h.fn != nil && h.fn.contains[e.State] || !c.feelsChange(s, e) {
 				continue
 			}
 			found.problem = fmt.Sprintf("%s runs in %s, which does not have the %s that this thread was given", e.name(), h.place, e.State)
 			found.mend = "make the call on the locked goroutine, and hand over its result"
 		case changes, uses, closes, needsLock:
-			if h.fn != nil || e.Locked || e.State == treadleThread {
+			if h.fn != nil || e.Locked || e.Guessed && e.Role != needsLock || e.State == treadleThread {
 				continue // checkUnlockedOrigins looks inside the package's own functions.
 			}
 			found.problem = fmt.Sprintf("%s, but %s runs on any thread", describe(e), h.place)
@@ -84,37 +85,58 @@ func (c *checker) checkHandover(s *site, h handover) {
 	}
 }
 
-// changedAt returns the states of the thread that are changed whenever s runs:
-// by its function, or by the one that runs that as a literal.
-func (c *checker) changedAt(s *site, outer []*function) (changed []string) {
+// A change is something that has been done to a thread, and not yet undone.
+type change struct {
+	State string
+	Kinds int64
+}
+
+// feelsChange reports whether the thread has been changed at s in a way that matters to e.
+func (c *checker) feelsChange(s *site, e effect) bool {
+	return slices.ContainsFunc(c.changedAt(s), func(ch change) bool { return ch.State == e.State && ch.Kinds&e.Kinds != 0 })
+}
+
+// changedAt returns what has been done to the thread when s runs: by its
+// function, or by the one that runs that as a literal.
+func (c *checker) changedAt(s *site) []change {
 	f := s.in
-	for _, change := range f.steps(anyState, changes) {
-		undoes := func(at *site) bool { return !at.deferred() && at.has(change.State, changes, closes) }
-		if !change.deferred() && !f.isRestore(change) && change.reaches(s, func(at *site) bool { return !undoes(at) }) {
-			changed = append(changed, change.State)
+	if f.changesBegun {
+		return s.changed
+	}
+	f.changesBegun = true
+	for _, state := range f.states(changes) {
+		// A change that cannot be undone adds to those before it.
+		firsts := slices.Concat(f.firstChanges(state), filter(f.steps(state, changes), func(s step) bool { return s.Final && !s.deferred() }))
+		for at, first := range forward(firsts, func(at *site) bool { return !at.deferred() && at.has(state, changes, closes) }) {
+			at.changed = append(at.changed, change{state, first.Kinds})
 		}
 	}
-	if f.Parent() == nil || len(f.flow.operands) != 1 || f.flow.escapes || slices.Contains(outer, f) {
-		return changed
+	if f.Parent() == nil || len(f.flow.operands) != 1 || f.flow.escapes {
+		return s.changed
 	}
-	var inherited []string
+	var inherited []change
 	o := f.flow.operands[0]
 	switch at, p := c.siteAt(o), c.placeOf(o); {
 	case p == inline:
-		inherited = c.changedAt(at, append(outer, f))
+		inherited = c.changedAt(at)
+		if o.arg != calleeOperand && len(at.callees) == 1 {
+			inherited = slices.Concat(inherited, c.changedFor(at.callees[0], o.arg))
+		}
 	case p.locked() && len(at.callees) == 1:
 		inherited = c.changedFor(at.callees[0], o.arg)
 	}
-	for _, state := range inherited {
-		if f.steps(state, changes, closes) == nil {
-			changed = append(changed, state)
+	for _, ch := range inherited {
+		if f.steps(ch.State, changes, closes) == nil {
+			for _, at := range f.sites {
+				at.changed = append(at.changed, ch)
+			}
 		}
 	}
-	return changed
+	return s.changed
 }
 
-// changedFor returns the states that t changes before it calls a parameter.
-func (c *checker) changedFor(t target, param int) []string {
+// changedFor returns what t does to the thread before it calls a parameter.
+func (c *checker) changedFor(t target, param int) []change {
 	if t.fn == nil {
 		for _, r := range c.imported(t).Runs {
 			if r.Param == param {
@@ -126,7 +148,7 @@ func (c *checker) changedFor(t target, param int) []string {
 	for _, o := range c.paramFlow(t.fn, param).operands {
 		s := c.siteAt(o)
 		if o.arg == calleeOperand {
-			return c.changedAt(s, nil)
+			return c.changedAt(s)
 		}
 		if len(s.callees) == 1 && s.callees[0].fn == nil {
 			return c.changedFor(s.callees[0], o.arg)

@@ -141,3 +141,53 @@ func CleansUpCarelessly(target, host int) {
 	}()
 	set(target)
 }
+
+func Panics(set, old *unix.CPUSet, work func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.SchedGetaffinity(0, old)
+	unix.SchedSetaffinity(0, set) // want `a panic or Goexit on line 150 runs the deferred unlock`
+	work()
+	unix.SchedSetaffinity(0, old)
+}
+
+func quit() { runtime.Goexit() }
+
+func Exits(done bool) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.Setfsuid(1) // want `a panic or Goexit`
+	if done {
+		quit()
+	}
+	unix.Setfsuid(0)
+}
+
+func PanicLeavesItLocked(work func()) {
+	runtime.LockOSThread()
+	unix.Setfsuid(1)
+	work()
+	unix.Setfsuid(0)
+	runtime.UnlockOSThread()
+}
+
+func CannotPanic() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.Setfsuid(1)
+	if _, err := os.Stat("a"); err != nil {
+		log.Fatal(err)
+	}
+	unix.Setfsuid(0)
+}
+
+// DefersTooLate locks the thread, which is no request that its callers do.
+func DefersTooLate() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.Setfsuid(1) // want `on some path`
+	if _, err := os.Stat("a"); err != nil {
+		return
+	}
+	defer unix.Setfsuid(0)
+}

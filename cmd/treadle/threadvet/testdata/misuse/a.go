@@ -47,5 +47,5 @@ func Pool(ctx context.Context, p *treadle.Pool[*bytes.Buffer]) {
 		kept, text = b, b.String()
 		return nil
 	})
-	kept.WriteString(text) // want `kept is the state of one of the pool's threads`
+	kept.WriteString(text) // want `the state of one of the pool's threads, kept from the call on line 46`
 }

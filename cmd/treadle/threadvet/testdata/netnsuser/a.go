@@ -39,7 +39,7 @@ func Serve(ns netns.NS) error {
 			net.Listen("tcp", "127.0.0.1:0") // want `net.Listen runs in a new goroutine, which does not have the namespaces`
 		}()
 		go ns.Do(func() error { _, err := net.Listen("tcp", "127.0.0.1:0"); return err })
-		_, err := http.Get("http://127.0.0.1/") // want `http.Get dials on another goroutine`
+		_, err := http.Get("http://127.0.0.1/") // want `http.Get uses the network from another goroutine`
 		return err
 	})
 }

@@ -136,3 +136,28 @@ func Isolate() (*os.File, error) {
 type driver interface{ Visit() }
 
 func Drive(d driver) { d.Visit() }
+
+func OpenAs(gid int, path string) (*os.File, error) {
+	syscall.Setfsgid(gid) // want `credentials with no lock held until syscall.Setfsgid`
+	f, err := os.Open(path)
+	syscall.Setfsgid(0)
+	return f, err
+}
+
+// EnterAll makes several changes, of which none undoes another.
+func EnterAll(net, ipc int, uts string) {
+	unix.Setns(net, unix.CLONE_NEWNET)
+	os.Chdir("/")
+	unix.Setns(ipc, unix.CLONE_NEWIPC)
+	unix.Unshare(unix.CLONE_FS)
+	os.Chdir("/")
+	unix.Unshare(unix.CLONE_NEWNS)
+}
+
+func EnterByName(net, ipc string) {
+	a, _ := os.Open(net)
+	Enter(int(a.Fd()))
+	a.Close()
+	b, _ := os.Open(ipc)
+	Enter(int(b.Fd()))
+}

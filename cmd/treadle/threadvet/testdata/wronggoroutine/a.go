@@ -26,7 +26,7 @@ func Window(w *toolkit.Window) {
 		toolkit.Clear()
 	}()
 	go func() {
-		w.MakeCurrent() // want `sets up the thread's OpenGL context, but the goroutine is not locked`
+		w.MakeCurrent() // want `sets up the thread's OpenGL context with no lock held until toolkit.Clear`
 		toolkit.Clear()
 	}()
 }

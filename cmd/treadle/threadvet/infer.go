@@ -1,0 +1,198 @@
+package threadvet
+
+// This file finds rules for the C functions that the table lacks: from the
+// function's body if the package has it, and otherwise from its name.
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// anyError is the state of a call that may set the error of any library.
+const anyError = "errors"
+
+// foreignRules returns the rules for a C function or a system call.
+func (c *checker) foreignRules(name string, noArgs bool) []rule {
+	rules := c.rulesFor(name)
+	cName, isC := strings.CutPrefix(name, "C.")
+	switch {
+	case !isC:
+		return rules
+	case rules != nil:
+	case c.source.bodies[cName] != nil:
+		rules = c.rulesFromBody(cName)
+	default:
+		rules = rulesFromName(cName, noArgs)
+	}
+	if slices.ContainsFunc(rules, func(r rule) bool { return r.role == harmless || r.role == readsError || r.state == anyError }) {
+		return rules
+	}
+	return append(slices.Clip(rules), rule{role: callsC, state: anyError})
+}
+
+var (
+	cKeywords = strings.Fields("if while for switch return sizeof else case __attribute__ __typeof__ typeof void")
+	// After these, the rest of a function may run in another thread or process.
+	leavesThread = regexp.MustCompile(`^(v?fork|clone|\^|dispatch_a?sync\w*|g_idle_add\w*)$|MainThread`)
+)
+
+// rulesFromBody returns what a C function leaves to its callers. One call of C
+// stays on its thread, so a whole sequence within it needs no lock.
+func (c *checker) rulesFromBody(name string) []rule {
+	if rules, ok := c.inferred[name]; ok {
+		return rules
+	}
+	c.inferred[name] = nil // A recursive call adds nothing.
+	body := c.source.bodies[name]
+	if slices.ContainsFunc(body, leavesThread.MatchString) {
+		return nil
+	}
+
+	var rules []rule
+	ownError := false // An error that is read from here on is this function's own.
+	add := func(r rule) {
+		if r.when == nil && (r.role != readsError || !ownError) {
+			rules = append(rules, r)
+		}
+	}
+	var parens []int
+	for i, tok := range body {
+		if r, ok := c.source.access(name, i); ok {
+			add(r)
+			ownError = ownError || r.role != readsError && r.role != expects
+		}
+		if slices.Contains(cocoaMessages, tok) || slices.Contains(cocoaMessages, tok+" "+at(body, i+1)) {
+			add(rule{role: needsMain, state: cocoa})
+		}
+		if tok == "(" {
+			parens = append(parens, i)
+		}
+		if tok != ")" || len(parens) == 0 {
+			continue
+		}
+		// A call happens at its closing parenthesis, after its arguments.
+		open := parens[len(parens)-1]
+		parens = parens[:len(parens)-1]
+		if callee := at(body, open-1); isWord(callee) && !slices.Contains(cKeywords, callee) {
+			noArgs := open == i-1
+			discarded := noArgs && strings.Contains("{};", at(body, open-2)) && at(body, i+1) == ";"
+			for _, r := range c.foreignRules("C."+callee, noArgs) {
+				if r.via = cmp.Or(r.via, "C."+callee); r.role != harmless && (r.role != readsError || !discarded) {
+					add(r)
+				}
+			}
+			ownError = true
+		}
+	}
+	c.inferred[name] = leftToCallers(rules)
+	return c.inferred[name]
+}
+
+// leftToCallers returns one rule of each sort, without the sequences that are whole.
+func leftToCallers(rules []rule) (left []rule) {
+	type sort struct {
+		role  role
+		state string
+	}
+	count, first := make(map[sort]int), make(map[string]role)
+	for _, r := range slices.Backward(rules) {
+		count[sort{r.role, r.state}]++
+		first[r.state] = r.role
+	}
+	readsAnError := false
+	kept := make(map[sort]bool)
+	for _, r := range rules {
+		n := func(role role) int { return count[sort{role, r.state}] }
+		setsUp := n(opens)+n(changes) > 0
+		switch {
+		case kept[sort{r.role, r.state}]:
+		case setsUp && n(closes) > 0, n(changes) > 1: // It puts the state back.
+		case setsUp && first[r.state] == expects: // It keeps a cache, which any thread can fill.
+		case (setsUp || n(callsC) > 0) && (r.role == uses || r.role == expects || r.role == readsError):
+		default:
+			kept[sort{r.role, r.state}] = true
+			readsAnError = readsAnError || r.role == readsError
+			left = append(left, r)
+		}
+	}
+	return filter(left, func(r rule) bool { return !readsAnError || r.state != anyError })
+}
+
+var (
+	namesError  = regexp.MustCompile(`(?i)err|fail|exception`)
+	fillsBuffer = regexp.MustCompile(`printf$|cpy$|cat$`)
+	nulls       = []string{"0", "NULL", "nullptr", "false", `'\0'`}
+)
+
+// access returns the rule for a token of a function's body that reads or writes a thread-local variable.
+func (src *cSource) access(function string, i int) (r rule, ok bool) {
+	body := src.bodies[function]
+	name, before := body[i], at(body, i-1)
+	firstArgumentOf := ""
+	if before == "(" {
+		firstArgumentOf = at(body, i-2)
+	}
+	getsKey := slices.Contains([]string{"pthread_getspecific", "tss_get", "TlsGetValue"}, firstArgumentOf)
+	setsKey := slices.Contains([]string{"pthread_setspecific", "tss_set", "TlsSetValue"}, firstArgumentOf)
+	if !getsKey && !setsKey && (name != "errno" && !src.threadLocal[name] || before == "." || before == "->") {
+		return r, false
+	}
+	for at(body, i+1) == "." || at(body, i+1) == "[" { // a member or an element
+		i += 2 + nesting(body[i+1], "[", "")
+	}
+	after := at(body, i+1)
+	assigns := after == "=" || setsKey
+
+	r = rule{role: expects, state: "variable " + name, guessed: true}
+	switch {
+	case assigns && slices.Contains(nulls, at(body, i+2)), before == "--", after == "--":
+		r.role = closes
+	case assigns, before == "++", after == "++", fillsBuffer.MatchString(firstArgumentOf):
+		r.role = opens
+	}
+	switch isError := namesError.MatchString(name); {
+	case r.role == expects && (isError || namesError.MatchString(function)):
+		r.role = readsError
+	case r.role == opens && isError:
+		r.role = callsC
+	case isError:
+		r.role = reads // It only clears the error.
+	}
+	return r, true
+}
+
+var (
+	words         = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+	lastErrorName = regexp.MustCompile(`(?i)last_?err|get_?err(or|no)|error_?get|(errno|error_?(message|msg|string|code))$`)
+	namesThread   = regexp.MustCompile(`(^|_)(threads?|mutex|gil|lock)$`)
+	namesData     = regexp.MustCompile(`(file|surface|buffer|window|global|local|virtual|mem|memory|page|sem|semaphore)$`)
+)
+
+// rulesFromName knows the usual names of a last error, and of the halves of a pair.
+// A call with no arguments has no object to keep its state in, so it keeps it in the thread.
+func rulesFromName(name string, noArgs bool) []rule {
+	if noArgs && lastErrorName.MatchString(name) {
+		return []rule{{role: readsError, state: "last error"}}
+	}
+	all := words.FindAllString(name, -1)
+	for i, verb := range all {
+		rest := strings.ToLower(strings.Join(slices.Concat(all[:i], all[i+1:]), "_"))
+		for _, pair := range []struct {
+			opens, closes, state string
+			holds                bool
+		}{
+			{"lock trylock", "unlock", "lock on ", namesThread.MatchString(rest) || i == len(all)-1 && !namesData.MatchString(rest)},
+			{"acquire enter attach", "release leave exit detach", "hold on ", noArgs || namesThread.MatchString(rest)},
+			{"init register begin", "end cleanup fini deinit done term unregister", "setup of ", strings.HasSuffix(rest, "_thread")},
+		} {
+			for role, verbs := range map[role]string{opens: pair.opens, closes: pair.closes} {
+				if pair.holds && rest != "" && slices.Contains(strings.Fields(verbs), strings.ToLower(verb)) {
+					return []rule{{role: role, state: pair.state + rest, guessed: true}}
+				}
+			}
+		}
+	}
+	return nil
+}

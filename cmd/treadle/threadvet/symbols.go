@@ -1,0 +1,161 @@
+package threadvet
+
+// A C function need not be called through cgo. This file finds the variables
+// that hold one, so that a call through them is known by the function's name:
+//
+//	open = user32.NewProc("OpenClipboard")
+//	purego.RegisterLibFunc(&lastError, lib, "SDL_GetError")
+//	step = ccall.Func(C.address_of_step())
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// unknownSymbol is a function of a shared library whose name cannot be seen.
+const unknownSymbol = "C.(a DLL procedure)"
+
+// A symbolFact gives the table's name for the C function in an exported variable.
+type symbolFact struct{ Name string }
+
+func (*symbolFact) AFact() {}
+
+// findsSymbol reports whether a function of this name looks a symbol up in a shared library.
+func findsSymbol(name string) bool {
+	return slices.Contains([]string{"NewProc", "FindProc", "MustFindProc", "GetProcAddress", "MustGetProcAddress", "Dlsym", "RegisterLibFunc"}, name)
+}
+
+func (c *checker) findSymbols() {
+	for _, f := range c.funcs {
+		for instr := range f.instructions() {
+			if call, ok := instr.(*ssa.Call); ok && findsSymbol(resultOf(call)) && len(call.Call.Args) > 0 {
+				if _, ok := call.Call.Args[len(call.Call.Args)-1].(*ssa.Const); !ok {
+					c.findsSymbols[f.Function] = true
+				}
+			}
+		}
+	}
+	for _, f := range c.funcs {
+		for instr := range f.instructions() {
+			switch instr := instr.(type) {
+			case *ssa.Store:
+				c.bind(variableAt(instr.Addr), c.symbol(instr.Val))
+			case *ssa.Call:
+				if args := instr.Call.Args; len(args) > 1 && resultOf(instr) == "RegisterFunc" {
+					c.bind(variableAt(unwrap(args[0])), c.symbol(args[1]))
+				} else if len(args) > 1 && resultOf(instr) == "RegisterLibFunc" {
+					c.bind(variableAt(unwrap(args[0])), c.symbol(instr))
+				}
+			}
+		}
+	}
+	if len(c.findsSymbols) > 0 {
+		c.findListedSymbols()
+	}
+	for v, name := range c.symbols {
+		if v.Exported() && v.Pkg() == c.Pkg && !c.describedByTable() {
+			c.ExportObjectFact(v, &symbolFact{name})
+		}
+	}
+}
+
+// findListedSymbols finds a variable's address beside a name, as in a list of
+// symbols to load or in the call of a helper that loads one.
+func (c *checker) findListedSymbols() {
+	for _, file := range c.Files {
+		for n := range ast.Preorder(file) {
+			var parts []ast.Expr
+			switch n := n.(type) {
+			case *ast.CallExpr:
+				parts = n.Args
+			case *ast.CompositeLit:
+				parts = n.Elts
+			case *ast.KeyValueExpr:
+				parts = []ast.Expr{n.Key, n.Value}
+			}
+			var variables []types.Object
+			var names []string
+			for _, part := range parts {
+				if field, ok := part.(*ast.KeyValueExpr); ok {
+					part = field.Value
+				}
+				if k := c.TypesInfo.Types[part].Value; k != nil && k.Kind() == constant.String {
+					names = append(names, constant.StringVal(k))
+				} else if v := c.addressedFunc(part); v != nil {
+					variables = append(variables, v)
+				}
+			}
+			if len(variables) == 1 && len(names) == 1 {
+				c.bind(variables[0], "C."+names[0])
+			}
+		}
+	}
+}
+
+// addressedFunc returns v if e is &v, and v can hold a function or its address.
+func (c *checker) addressedFunc(e ast.Expr) types.Object {
+	address, ok := e.(*ast.UnaryExpr)
+	if !ok || address.Op != token.AND {
+		return nil
+	}
+	name, _ := address.X.(*ast.Ident)
+	if field, ok := address.X.(*ast.SelectorExpr); ok {
+		name = field.Sel
+	}
+	if v := c.TypesInfo.Uses[name]; v != nil && (isFunc(v.Type()) || v.Type() == types.Typ[types.Uintptr]) {
+		return v
+	}
+	return nil
+}
+
+func (c *checker) bind(v types.Object, name string) {
+	if v != nil && name != "" {
+		if old, ok := c.symbols[v]; ok && old != name {
+			name = unknownSymbol
+		}
+		c.symbols[v] = name
+	}
+}
+
+// symbol returns the table's name for the C function that v holds, or "".
+func (c *checker) symbol(v ssa.Value) string {
+	switch v := unwrap(v).(type) {
+	case *ssa.UnOp:
+		variable := variableAt(v.X)
+		if variable == nil {
+			return ""
+		}
+		if name, ok := strings.CutPrefix(variable.Name(), "_Cfpvar_fp_"); ok { // cgo's form of C.name as a value
+			return "C." + name
+		}
+		if fact := new(symbolFact); variable.Pkg() != c.Pkg && c.ImportObjectFact(variable, fact) {
+			return fact.Name
+		}
+		return c.symbols[variable]
+	case *ssa.Extract:
+		if v.Index == 0 {
+			return c.symbol(v.Tuple)
+		}
+	case *ssa.Call:
+		name, args := resultOf(v), v.Call.Args
+		if returned := c.source.addressReturnedBy(name); returned != "" {
+			return "C." + returned
+		}
+		switch {
+		case len(args) == 0:
+		case name == "Addr", name == "_Cgo_ptr":
+			return c.symbol(args[0])
+		case findsSymbol(name), c.findsSymbols[v.Call.StaticCallee()]:
+			if name := stringValue(args[len(args)-1]); name != "" {
+				return "C." + name
+			}
+		}
+	}
+	return ""
+}
