@@ -20,6 +20,13 @@ type target struct {
 
 // resolveCalls builds each function's graph, and finds what its sites call.
 func (c *checker) resolveCalls() {
+	for _, f := range c.funcs {
+		for instr := range f.instructions() {
+			if load, ok := instr.(*ssa.UnOp); ok && variableAt(load.X) != nil {
+				c.loads[variableAt(load.X)] = append(c.loads[variableAt(load.X)], load)
+			}
+		}
+	}
 	c.findSymbols()
 	c.followFuncValues()
 	for _, f := range c.funcs {
@@ -36,7 +43,7 @@ func (c *checker) resolveCalls() {
 	}
 }
 
-// resolve records what s calls or loads, and reports whether it belongs in the graph.
+// resolve records what s calls, and reports whether it belongs in the graph.
 func (c *checker) resolve(s *site) bool {
 	switch instr := s.Instruction.(type) {
 	case ssa.CallInstruction:
@@ -48,9 +55,6 @@ func (c *checker) resolve(s *site) bool {
 			return false
 		}
 	case *ssa.UnOp:
-		if v := variableAt(instr.X); v != nil {
-			c.loads[v] = append(c.loads[v], instr)
-		}
 		return instr.Op == token.ARROW
 	case *ssa.Return, *ssa.Panic, *ssa.Select:
 		return true

@@ -13,6 +13,35 @@ import (
 // A condition gets a call's arguments, receiver first, or nil if they cannot be seen.
 type condition func(args []ssa.Value) bool
 
+// A relay is a call to which a function passes its own parameters, so that the
+// conditions of some rules are settled only where that function is called:
+//
+//	func prctl(option int) error { return unix.Prctl(option, 1, 0, 0, 0) }
+type relay struct {
+	rules []rule
+	label string
+	args  []ssa.Value
+}
+
+func (f *function) relay(r relay) {
+	const maxRelays = 4 // A function with more is no thin helper.
+	if len(r.rules) > 0 && len(f.relays) < maxRelays && !f.locks &&
+		slices.ContainsFunc(r.args, func(arg ssa.Value) bool { _, ok := unwrap(arg).(*ssa.Parameter); return ok }) {
+		f.relays = append(f.relays, r)
+	}
+}
+
+// given returns r's arguments for a call of f with these.
+func (r relay) given(f *function, args []ssa.Value) []ssa.Value {
+	all := slices.Clone(r.args)
+	for i, arg := range all {
+		if param, ok := unwrap(arg).(*ssa.Parameter); ok && len(args) == len(f.Params) && slices.Contains(f.Params, param) {
+			all[i] = args[slices.Index(f.Params, param)]
+		}
+	}
+	return all
+}
+
 // argIs holds if an argument is one of some constants.
 func argIs(i int, values ...int64) condition {
 	return func(args []ssa.Value) bool {
@@ -72,8 +101,8 @@ const (
 
 // kindsIn returns the kinds of namespace that a call with these arguments concerns.
 func (r rule) kindsIn(args []ssa.Value) int64 {
-	if r.state == namespaces && r.role != changes {
-		return netKind
+	if r.kinds != 0 {
+		return r.kinds
 	}
 	for _, arg := range slices.Backward(args) {
 		if flags, _ := intValue(arg); r.state == namespaces && flags >= 1<<7 { // The lowest flag is CLONE_NEWTIME.

@@ -22,7 +22,7 @@ const stayLocked = "let the goroutine end while it is locked, which ends the thr
 func (c *checker) checkDirtyUnlock(f *function, state string) {
 	switch {
 	case c.isMain(f) || f.isInit() || f.blamed[state]:
-	case !f.does((*site).takesLock):
+	case !f.locks:
 		// A function that releases its caller's lock is one that cleans up.
 		c.checkFailedRestores(f, f.steps(state, changes, closes))
 	case f.origin != nil: // Otherwise a caller's lock outlasts this one.

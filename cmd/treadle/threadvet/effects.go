@@ -132,6 +132,11 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 		effects = t.fn.summary.Effects
 	}
 	effects = slices.Clone(effects)
+	if t.fn != nil && slices.Contains(s.callees, t) {
+		for _, r := range t.fn.relays {
+			effects = append(effects, s.apply(r.rules, r.label, r.given(t.fn, s.call().Args))...)
+		}
+	}
 	for i := range effects {
 		e := &effects[i]
 		if t.obj != nil {
@@ -146,6 +151,7 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 
 // apply returns the effects that the rules give to a call with these arguments.
 func (s *site) apply(rules []rule, label string, args []ssa.Value) (effects []effect) {
+	s.in.relay(relay{filter(rules, func(r rule) bool { return r.when != nil && !r.when(args) }), label, args})
 	for _, r := range rules {
 		if r.role <= unlocks || r.when != nil && !r.when(args) {
 			continue

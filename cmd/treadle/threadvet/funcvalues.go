@@ -94,9 +94,16 @@ func (w *flowWalker) use(v ssa.Value, instr ssa.Instruction) {
 			w.escapes = true
 		}
 	case *ssa.Store:
-		switch instr.Addr.(type) {
+		switch addr := instr.Addr.(type) {
 		case *ssa.Alloc:
-			w.variable(instr.Addr)
+			w.variable(addr)
+		case *ssa.Global: // One that is set where it is declared is there for tests to replace.
+			w.escapes = w.escapes || instr.Parent().Synthetic == "" || addr.Object().Exported()
+			if instr.Parent().Synthetic != "" {
+				for _, load := range w.loads[addr.Object()] {
+					w.value(load)
+				}
+			}
 		default:
 			if w.rulesFor(fieldName(instr.Addr)) != nil {
 				w.operands = append(w.operands, operand{instr, 0})

@@ -79,7 +79,10 @@ func (c *checker) rulesFromBody(name string) []rule {
 			noArgs := open == i-1
 			discarded := noArgs && strings.Contains("{};", at(body, open-2)) && at(body, i+1) == ";"
 			for _, r := range c.foreignRules("C."+callee, noArgs) {
-				if r.via = cmp.Or(r.via, "C."+callee); r.role != harmless && (r.role != readsError || !discarded) {
+				if r.role != callsC || c.source.bodies[callee] == nil { // A library's name says more than a helper's.
+					r.via = cmp.Or(r.via, "C."+callee)
+				}
+				if r.role != harmless && (r.role != readsError || !discarded) {
 					add(r)
 				}
 			}

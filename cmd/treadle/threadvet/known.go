@@ -34,6 +34,7 @@ const (
 	returnsID        // returns the thread's ID
 	returnsPath      // returns a path that holds that ID
 	buildsPath       // makes such a path from an ID that it is given
+	readsProcess     // reads the state of the process whose ID it is given
 	readsFirstThread // reads the state of the process's first thread
 
 	marksChild    // asks for a signal when the parent thread dies
@@ -47,7 +48,7 @@ const (
 // active reports whether the role can lead to a finding by itself.
 func (r role) active() bool {
 	switch r {
-	case harmless, callsC, reads, inherits, delegates, buildsPath, readsFirstThread, startsChild, replacesSelf, endsGoroutine:
+	case harmless, callsC, reads, inherits, delegates, buildsPath, readsProcess, readsFirstThread, startsChild, replacesSelf, endsGoroutine:
 		return false
 	}
 	return true
@@ -165,7 +166,8 @@ type rule struct {
 	when  condition // if set, the arguments for which the rule holds
 	runs  place     // where it runs the functions that it is given
 
-	final, guessed bool   // as in an effect
+	kinds          int64  // as in an effect
+	final, guessed bool   // likewise
 	via            string // for an inferred rule, the C function further in that it comes from
 }
 
@@ -216,10 +218,12 @@ var known = []rule{
 	// setns(2), unshare(2), network_namespaces(7), proc(5).
 	{names: "linux.Setns SYS_SETNS C.setns", role: changes, state: namespaces},
 	{names: "linux.Unshare SYS_UNSHARE C.unshare", role: changes, state: namespaces, final: true},
-	{names: "linux.Socket net.Dial* net.Listen net.Listen[A-Z]* net.Interface[A-Zs]* net.Dialer.Dial* net.ListenConfig.Listen*", role: inherits, state: namespaces},
-	{names: "net/http.Get net/http.Head net/http.Post* net.LookupHost net.LookupIP net.Resolver.LookupHost net.Resolver.LookupIP* net.Resolver.LookupNetIP", role: delegates, state: namespaces},
-	{names: "net/http.Client.Do net/http.Client.Get net/http.Client.Head net/http.Client.Post*", when: usesDefaultTransport, role: delegates, state: namespaces},
-	{names: "net.Dial net.DialTimeout net.Dialer.Dial net.Dialer.DialContext crypto/tls.Dial*", when: dialsName, role: delegates, state: namespaces},
+	{names: "linux.Socket net.Dial* net.Listen net.Listen[A-Z]* net.Interface[A-Zs]* net.Dialer.Dial* net.ListenConfig.Listen*", role: inherits, state: namespaces, kinds: netKind},
+	{names: "linux.Mount linux.Unmount linux.PivotRoot", role: inherits, state: namespaces, kinds: mountKind},
+	{names: "linux.Sethostname", role: inherits, state: namespaces, kinds: utsKind},
+	{names: "net/http.Get net/http.Head net/http.Post* net.LookupHost net.LookupIP net.Resolver.LookupHost net.Resolver.LookupIP* net.Resolver.LookupNetIP", role: delegates, state: namespaces, kinds: netKind},
+	{names: "net/http.Client.Do net/http.Client.Get net/http.Client.Head net/http.Client.Post*", when: usesDefaultTransport, role: delegates, state: namespaces, kinds: netKind},
+	{names: "net.Dial net.DialTimeout net.Dialer.Dial net.Dialer.DialContext crypto/tls.Dial*", when: dialsName, role: delegates, state: namespaces, kinds: netKind},
 	{names: "linux.Gettid SYS_GETTID C.gettid", role: returnsID},
 
 	// credentials(7), setfsuid(2). The C library, and Go's syscall package, apply
@@ -260,10 +264,12 @@ var known = []rule{
 	{names: "SYS_IOPRIO_SET", when: both(argIs(0, 1), argIsCaller(1)), role: changes, state: scheduling},
 	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 29), role: changes, state: scheduling},
 
-	// keyrings(7) on KEYCTL_JOIN_SESSION_KEYRING and KEY_SPEC_THREAD_KEYRING, ioperm(2), uselocale(3).
+	// keyctl(2) on 1 KEYCTL_JOIN_SESSION_KEYRING and 8 KEYCTL_LINK, ioperm(2), uselocale(3). Even the
+	// process keyring (-2) is like the thread's (-1), since threads that exist when it is made do not get it.
 	{names: "linux.KeyctlJoinSessionKeyring C.keyctl_join_session_keyring", role: changes, state: keyrings, final: true},
 	{names: "linux.KeyctlInt SYS_KEYCTL", when: argIs(0, 1), role: changes, state: keyrings, final: true},
-	{names: "linux.AddKey", when: argIs(3, -1), role: opens, state: keyrings},
+	{names: "linux.AddKey", when: argIs(3, -1, -2), role: opens, state: keyrings},
+	{names: "linux.KeyctlInt SYS_KEYCTL", when: both(argIs(0, 8), argIs(2, -1, -2)), role: opens, state: keyrings},
 	{names: "linux.AddKey linux.RequestKey linux.Keyctl[BDIS]*", role: expects, state: keyrings},
 	{names: "linux.Iopl linux.Ioperm C.iopl C.ioperm", role: changes, state: "access to I/O ports"},
 	{names: "C.uselocale", role: changes, state: "locale"},

@@ -1,7 +1,5 @@
 package threadvet
 
-import "slices"
-
 // depths is a set of values of the lock's depth, which is the number of calls of
 // LockOSThread less those of UnlockOSThread. It has a member for each way to
 // reach a point, including ways that the program's conditions rule out.
@@ -67,9 +65,8 @@ func (c *checker) countLocks() {
 		if f.isInit() && f.summary.Locks.mayLock() {
 			c.initLocksMain, c.fact.LocksMain = true, true
 		}
-		if slices.ContainsFunc(f.sites, (*site).takesLock) {
-			c.fact.Locks = true
-		}
+		f.locks = f.does((*site).takesLock)
+		c.fact.Locks = c.fact.Locks || f.locks
 	}
 }
 

@@ -19,6 +19,9 @@ type origin struct {
 	// The chain may well be meant to run on a thread of the package's own: it starts
 	// with a function that is stored, or enters an unexported type through an interface.
 	doubtful bool
+	// It starts in a library that locks the main thread. That excuses what is set
+	// up there, but not a change, which callers on other goroutines would leak.
+	mainLocked bool
 }
 
 // certain reports whether the chain starts with a goroutine that is known to be
@@ -30,6 +33,7 @@ func (c *checker) findOrigins() {
 	for _, f := range c.funcs {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
+	c.findCalledLocked()
 	c.keepsThread = slices.ContainsFunc(c.funcs, func(f *function) bool {
 		return !c.inTest(f.Pos()) && f.does((*site).isLock) &&
 			(f.summary.Locks.only(positive) || c.onlyIn(f, place.detached))
@@ -55,7 +59,61 @@ func (c *checker) findOrigins() {
 		if f.flow.escapes && !c.fact.LocksMain && !c.asksForLock(f) {
 			c.spread(f, &origin{root: f, doubtful: true})
 		}
+		if c.initLocksMain && c.Pkg.Name() != "main" && f.exported() && !c.usedInPackage(f) && !c.asksForLock(f) {
+			c.spread(f, &origin{root: f, doubtful: true, mainLocked: true})
+		}
 	}
+}
+
+// A shape is the number of a function's parameters and results. Their types may be generic, and so say less.
+type shape [2]int
+
+func shapeOf(sig *types.Signature) shape { return shape{sig.Params().Len(), sig.Results().Len()} }
+
+// findCalledLocked finds the calls of unknown functions that may be made with the lock held.
+func (c *checker) findCalledLocked() {
+	c.calledLocked = make(map[shape]bool)
+	stored := make(map[shape][]*function)
+	var work []*site
+	for _, f := range c.funcs {
+		if f.flow.escapes || slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o) == unknown }) {
+			stored[shapeOf(f.Signature)] = append(stored[shapeOf(f.Signature)], f)
+		}
+		givenToThread := slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o).locked() })
+		work = append(work, filter(f.sites, func(s *site) bool { return givenToThread || s.held() })...)
+	}
+	seen, invoked := make(map[*function]bool), make(map[string]bool)
+	for ; len(work) > 0; work = work[1:] {
+		var callees []*function
+		if s := work[0]; s.dynamic() && !c.calledLocked[shapeOf(s.call().Signature())] {
+			c.calledLocked[shapeOf(s.call().Signature())] = true
+			callees = slices.Clone(stored[shapeOf(s.call().Signature())])
+		}
+		for _, t := range c.runAt(work[0]) {
+			if callees = append(callees, t.fn); t.fn == nil && t.obj != nil && work[0].call().IsInvoke() && !invoked[t.obj.Name()] {
+				invoked[t.obj.Name()] = true
+				callees = append(callees, c.methods[t.obj.Name()]...)
+			}
+		}
+		for _, f := range callees {
+			if f != nil && !seen[f] {
+				seen[f], work = true, append(work, f.sites...)
+			}
+		}
+	}
+}
+
+// lastToLock reports whether no caller of f, which is an origin's root, could take the lock for it.
+func (c *checker) lastToLock(f *function) bool {
+	switch {
+	case f.origin.certain(), isTest(f):
+		return true
+	case f.origin.doubtful, c.inTest(f.Pos()):
+		return false
+	case c.Pkg.Name() == "main" && !c.fact.Locks:
+		return true
+	}
+	return f.Object() != nil && !f.exported() && !f.summary.Locks.moves() // It is stored, to be called by what knows nothing of it.
 }
 
 func (f *function) onHiddenType() bool {
@@ -80,7 +138,7 @@ func (c *checker) spread(f *function, o *origin) {
 			// that asks for the lock passes the fault to its callers.
 			if t.fn != nil && (c.inTest(t.fn.Pos()) || !c.inTest(f.Pos())) && !c.asksForLock(t.fn) {
 				hidden := c.keepsThread && !o.certain() && s.call().IsInvoke() && t.fn.onHiddenType()
-				c.spread(t.fn, &origin{o.root, o.place, f, o.doubtful || hidden})
+				c.spread(t.fn, &origin{o.root, o.place, f, o.doubtful || hidden, o.mainLocked})
 			}
 		}
 	}
@@ -111,7 +169,7 @@ func (c *checker) openToAnyone(f *function) bool {
 			calls++
 		}
 	}
-	if lost && !c.fact.Locks {
+	if lost && !c.calledLocked[shapeOf(f.Signature)] {
 		return true // Nothing here could run it on a locked thread.
 	}
 	if c.Pkg.Name() == "main" && (f.Signature.Recv() == nil || c.fact.Locks) || c.inTest(f.Pos()) {

@@ -18,6 +18,7 @@ func (c *checker) checkPdeathsig(f *function) {
 	starts := f.steps("", startsChild)
 	started, startedLocked := later(starts), later(filter(starts, func(s step) bool { return !s.unlocked() }))
 	endsEarly := len(starts) == 1 && starts[0].held() && starts[0].calls("os/exec.Cmd.Start") && c.lockEndsEarly(starts[0].site)
+	commands := c.newTracer(func(v ssa.Value) bool { _, isCall := v.(*ssa.Call); return !isCall })
 	for _, mark := range f.steps("", marksChild) {
 		start, ok := started[mark.site]
 		if !ok {
@@ -25,7 +26,16 @@ func (c *checker) checkPdeathsig(f *function) {
 		}
 		f.contains[mark.State] = true
 		mark.source.in.blamed[childMarks] = true
-		if f.exposed() && !startedLocked.has(mark.site) {
+		// A start under the lock may be that of another command, or on another branch.
+		safe := startedLocked.has(mark.site)
+		if cmd, ok := mark.Instruction.(*ssa.Call); ok {
+			for _, u := range commands.uses(cmd) {
+				if u.in == f && u.has("", startsChild) && !u.held() && c.rulesOf(calledFunc(u.call())) != nil {
+					safe = false
+				}
+			}
+		}
+		if f.exposed() && !safe {
 			c.reportPdeathsig(mark.source, start, "is started from a thread that is not locked")
 		} else if f.exposed() && endsEarly {
 			c.reportPdeathsig(mark.source, start, "outlives the lock on the thread that starts it")

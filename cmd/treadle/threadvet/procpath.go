@@ -13,6 +13,7 @@ package threadvet
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -37,6 +38,11 @@ func (s *site) findProcEffects() {
 	if fn == nil || buildsText(s.call()) || logsText.MatchString(fn.Name()) {
 		return
 	}
+	for i, e := range s.effects {
+		if e.Role == readsProcess && slices.ContainsFunc(args, func(arg ssa.Value) bool { return resultOf(arg) == "Getpid" }) {
+			s.effects[i].Role = readsFirstThread
+		}
+	}
 	for _, arg := range args {
 		path := textOf(arg, 0)
 		add := func(r role, state string, kinds int64) {
@@ -57,6 +63,8 @@ func (s *site) findProcEffects() {
 		for kind, files := range firstThreadFiles {
 			if files.MatchString(path) {
 				add(readsFirstThread, namespaces, kind)
+			} else if files.MatchString(strings.Replace(path, "?", "self", 1)) {
+				add(readsProcess, namespaces, kind)
 			}
 		}
 	}

@@ -118,7 +118,8 @@ func (c *checker) blame(f *function, e effect) bool {
 	if f.blamed[e.State] {
 		return false
 	}
-	if !f.exposed() || states[e.State].callersLock && !f.origin.certain() {
+	exposed := f.exposed() || e.Role == changes && f.origin != nil && f.origin.mainLocked
+	if !exposed || states[e.State].callersLock && !f.origin.certain() {
 		e.Role, e.Locked = needsLock, false
 		f.pass(e)
 		return false

@@ -89,14 +89,16 @@ func differences(a, b *ssa.CallCommon) (n int) {
 // reliances returns the sequences that set a state and go on to need it.
 func (c *checker) reliances(f *function, state string) (all []sequence) {
 	firsts := earlier(f.steps(state, changes, opens))
-	for _, last := range slices.Concat(f.steps(state, uses, expects, inherits), f.steps("", replacesSelf)) {
+	for _, last := range slices.Concat(f.steps(state, uses, expects, inherits), f.steps("", replacesSelf, startsChild)) {
 		first, ok := firsts[last.site]
 		if !ok || last.Role == inherits && first.Kinds&last.Kinds == 0 {
 			continue
 		}
 		// What outlasts the function takes a caller's lock, which a package that knows of locks may count on.
 		outlasts := (first.Role == changes || states[state].outlasts) && last.Role != replacesSelf
-		if (!outlasts || !c.fact.Locks) && (last.Role != replacesSelf || first.Role == changes || state == deathSignal) {
+		// A new program inherits a change, but nothing that was only set up.
+		inherited := last.State == state || first.Role == changes || state == deathSignal && last.Role == replacesSelf
+		if inherited && (!outlasts || !c.fact.Locks) {
 			all = append(all, sequence{first, last})
 		}
 	}

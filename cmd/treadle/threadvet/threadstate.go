@@ -19,6 +19,9 @@ import (
 // checkSequences reports a function that sets a state up, and puts it back or
 // relies on it, with no lock across the two.
 func (c *checker) checkSequences(f *function, state string) {
+	if results := f.Signature.Results(); states[state].outlasts && results.Len() > 0 && pkgOf(results.At(0).Type()) == c.Pkg {
+		return // It gives its caller a session or a window, and ends that itself only if it fails.
+	}
 	restores := f.restores(state)
 	f.contains[state] = f.contains[state] || restores != nil
 	for _, seq := range slices.Concat(restores, c.reliances(f, state)) {
@@ -57,11 +60,7 @@ func fixFor(f *function, e effect) *edit {
 // checkUnlockedOrigins reports what is left to a goroutine that holds no lock.
 func (c *checker) checkUnlockedOrigins() {
 	for _, f := range c.funcs {
-		if f.origin == nil || f.origin.root != f {
-			continue
-		}
-		// In a command that never locks, no caller is left to do it.
-		if !f.origin.certain() && (c.Pkg.Name() != "main" || c.fact.Locks || c.inTest(f.Pos())) {
+		if f.origin == nil || f.origin.root != f || !c.lastToLock(f) {
 			continue
 		}
 		if c.isMain(f) && f.steps(anyState, needsMain, startsMain) != nil {

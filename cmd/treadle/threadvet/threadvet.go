@@ -48,8 +48,9 @@ children with a Pdeathsig, and misuse of Treadle.`,
 type checker struct {
 	*analysis.Pass
 	fact          packageFact
-	initLocksMain bool // this package's own initialization locks the main thread
-	keepsThread   bool // it has a goroutine that stays locked
+	initLocksMain bool           // this package's own initialization locks the main thread
+	keepsThread   bool           // it has a goroutine that stays locked
+	calledLocked  map[shape]bool // the shapes of the function values that it may call with the lock held
 	directives    directives
 	source        cSource
 
@@ -79,9 +80,11 @@ type function struct {
 	siteOf       map[ssa.Instruction]*site
 	flow         flow    // where its value goes
 	origin       *origin // nil if every known caller holds the lock
+	locks        bool    // one of its sites may take the lock
 	speaksOfLock bool    // its doc comment does, and not of a lock that it takes itself
 
 	summary summary
+	relays  []relay
 	// Its callers hear nothing of the states in these sets.
 	contains map[string]bool // it has a whole sequence, such as a change and its undoing
 	blamed   map[string]bool // it has a finding

@@ -37,7 +37,7 @@ func (c *checker) checkBalance() {
 func (c *checker) checkLockCalls(f *function) {
 	locks := f.where(func(s *site) bool { return s.isLock() && !s.deferred() })
 	unlocks := f.does((*site).isUnlock)
-	neverLocked := f.Parent() != nil && c.onlyIn(f, place.detached) && !f.does((*site).takesLock) && !f.does((*site).opaque)
+	neverLocked := f.Parent() != nil && c.onlyIn(f, place.detached) && !f.locks && !f.does((*site).opaque)
 	locked := forward(locks, nil)
 	// An unlock is one too many if it is the last to move the lock, and every return after it is below the depth at entry.
 	tooLow := backward(f.where(func(s *site) bool { return s.returns() && s.atExit.only(negative) }), nil)

@@ -21,6 +21,7 @@ import "C"
 
 import (
 	"net"
+	"os/exec"
 	"runtime"
 
 	"golang.org/x/sys/unix"
@@ -78,4 +79,9 @@ func Nice(pid int) {
 	go func() { unix.Setpriority(unix.PRIO_PROCESS, 0, 10) }() // want `scheduling priority`
 	go func() { unix.Setpriority(unix.PRIO_PROCESS, pid, 10) }()
 	go func() { unix.Setpriority(unix.PRIO_PGRP, 0, 10) }()
+}
+
+func Start(fd int) error {
+	unix.Setns(fd, 0) // want `no lock held until exec.Cmd.Run`
+	return exec.Command("true").Run()
 }

@@ -45,3 +45,17 @@ func Supervised(cmd *exec.Cmd) {
 func Command() *exec.Cmd {
 	return &exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}}
 }
+
+func prepare() *exec.Cmd {
+	return &exec.Cmd{SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}} // want `not locked`
+}
+
+func OneBranch(careful bool) error {
+	cmd := prepare()
+	if careful {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		return cmd.Run()
+	}
+	return cmd.Run()
+}

@@ -58,3 +58,12 @@ func OwnMounts() {
 	unix.Unshare(unix.CLONE_NEWNS)
 	net.Dial("tcp", "localhost:80")
 }
+
+func namespaceOf(pid int) { os.Open(fmt.Sprintf("/proc/%d/ns/net", pid)) }
+
+func ByID(other int) {
+	runtime.LockOSThread()
+	unix.Unshare(unix.CLONE_NEWNET)
+	namespaceOf(os.Getpid()) // want `first thread`
+	namespaceOf(other)
+}

@@ -161,3 +161,43 @@ func EnterByName(net, ipc string) {
 	b, _ := os.Open(ipc)
 	Enter(int(b.Fd()))
 }
+
+// Tests replace this.
+var prctl = rawPrctl
+
+func rawPrctl(option int) error { return unix.Prctl(option, 1, 0, 0, 0) }
+
+func ThroughHelpers() {
+	go func() { prctl(unix.PR_SET_KEEPCAPS) }() // want `unix.Prctl changes the thread's capabilities`
+	go func() { prctl(unix.PR_SET_DUMPABLE) }()
+}
+
+// Worker calls functions of one shape with the lock held, and none of another.
+func Worker() {
+	runtime.LockOSThread()
+	for f := range work {
+		f()
+	}
+}
+
+var commands = map[string]func([]string){"isolate": isolate}
+
+func isolate([]string) {
+	unix.Unshare(unix.CLONE_NEWNS) // want `not locked`
+}
+
+type Tracee int
+
+func Trace(pid int) (*Tracee, error) {
+	syscall.PtraceAttach(pid)
+	if err := syscall.PtraceSetOptions(pid, 0); err != nil {
+		syscall.PtraceDetach(pid)
+		return nil, err
+	}
+	return new(Tracee(pid)), nil
+}
+
+func Inspect(pid int) {
+	Trace(pid) // want `ptrace session with no lock`
+	defer syscall.PtraceDetach(pid)
+}

@@ -1,0 +1,7 @@
+package threadstate
+
+import "testing"
+
+func TestEnter(t *testing.T) {
+	Enter(1) // want `not locked`
+}
