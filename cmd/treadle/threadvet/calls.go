@@ -97,31 +97,24 @@ func (c *checker) targetOf(fn *ssa.Function) target {
 	return target{c.bySSA[fn.Prog.FuncValue(obj)], obj}
 }
 
-// soleImplementation returns the method behind a method of one of the package's
-// interfaces, if just one of the package's types implements it, tests aside.
-func (c *checker) soleImplementation(method *types.Func) *function {
-	if method.Pkg() != c.Pkg {
-		return nil
+// implementationsOf returns the package's methods that can be behind a method of one of its interfaces, tests aside.
+func (c *checker) implementationsOf(method *types.Func) []*function {
+	found, known := c.implementations[method]
+	if iface, ok := method.Signature().Recv().Type().Underlying().(*types.Interface); ok && !known && method.Pkg() == c.Pkg {
+		found = filter(c.methods[method.Name()], func(f *function) bool {
+			recv := f.Signature.Recv().Type()
+			return !c.inTest(f.Pos()) && (types.Implements(recv, iface) || types.Implements(types.NewPointer(recv), iface))
+		})
+		c.implementations[method] = found
 	}
-	iface, ok := method.Signature().Recv().Type().Underlying().(*types.Interface)
-	if !ok {
-		return nil
-	}
-	if found, ok := c.implementations[method]; ok {
-		return found
-	}
-	var found *function
-	for _, f := range c.methods[method.Name()] {
-		if recv := f.Signature.Recv().Type(); !c.inTest(f.Pos()) && (types.Implements(recv, iface) || types.Implements(types.NewPointer(recv), iface)) {
-			if found != nil {
-				found = nil
-				break
-			}
-			found = f
-		}
-	}
-	c.implementations[method] = found
 	return found
+}
+
+func (c *checker) soleImplementation(method *types.Func) *function {
+	if all := c.implementationsOf(method); len(all) == 1 {
+		return all[0]
+	}
+	return nil
 }
 
 // cgoName returns the C function for which cgo generated a Go function.

@@ -70,7 +70,8 @@ type shape [2]int
 
 func shapeOf(sig *types.Signature) shape { return shape{sig.Params().Len(), sig.Results().Len()} }
 
-// findCalledLocked finds the calls of unknown functions that may be made with the lock held.
+// findCalledLocked finds the calls of unknown functions that may be made with
+// the lock held. One that is deferred only cleans up.
 func (c *checker) findCalledLocked() {
 	c.calledLocked = make(map[shape]bool)
 	stored := make(map[shape][]*function)
@@ -85,7 +86,7 @@ func (c *checker) findCalledLocked() {
 	seen, invoked := make(map[*function]bool), make(map[string]bool)
 	for ; len(work) > 0; work = work[1:] {
 		var callees []*function
-		if s := work[0]; s.dynamic() && !c.calledLocked[shapeOf(s.call().Signature())] {
+		if s := work[0]; s.dynamic() && !s.deferred() && !c.calledLocked[shapeOf(s.call().Signature())] {
 			c.calledLocked[shapeOf(s.call().Signature())] = true
 			callees = slices.Clone(stored[shapeOf(s.call().Signature())])
 		}
@@ -133,7 +134,14 @@ func (c *checker) spread(f *function, o *origin) {
 		if s.held() {
 			continue
 		}
-		for _, t := range c.runAt(s) {
+		callees := c.runAt(s)
+		if call := s.call(); call != nil && call.IsInvoke() && !s.spawns() && !c.invoked[call.Method] {
+			c.invoked[call.Method] = true
+			for _, method := range c.implementationsOf(call.Method) {
+				callees = append(callees, target{fn: method})
+			}
+		}
+		for _, t := range callees {
 			// What a test does is no fault of the code that it tests. A function
 			// that asks for the lock passes the fault to its callers.
 			if t.fn != nil && (c.inTest(t.fn.Pos()) || !c.inTest(f.Pos())) && !c.asksForLock(t.fn) {

@@ -48,9 +48,10 @@ children with a Pdeathsig, and misuse of Treadle.`,
 type checker struct {
 	*analysis.Pass
 	fact          packageFact
-	initLocksMain bool           // this package's own initialization locks the main thread
-	keepsThread   bool           // it has a goroutine that stays locked
-	calledLocked  map[shape]bool // the shapes of the function values that it may call with the lock held
+	initLocksMain bool                 // this package's own initialization locks the main thread
+	keepsThread   bool                 // it has a goroutine that stays locked
+	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
+	calledLocked  map[shape]bool       // the shapes of the function values that it may call with the lock held
 	directives    directives
 	source        cSource
 
@@ -65,7 +66,7 @@ type checker struct {
 	// Answers that have been worked out so far.
 	rules           map[string][]rule
 	inferred        map[string][]rule
-	implementations map[*types.Func]*function
+	implementations map[*types.Func][]*function
 	sourceFiles     map[*token.File]*sourceFile
 
 	reported map[findingKey]bool
@@ -120,10 +121,11 @@ func run(pass *analysis.Pass) (any, error) {
 		symbols:         make(map[types.Object]string),
 		findsSymbols:    make(map[*ssa.Function]bool),
 		inferred:        make(map[string][]rule),
-		implementations: make(map[*types.Func]*function),
+		implementations: make(map[*types.Func][]*function),
 		sourceFiles:     make(map[*token.File]*sourceFile),
 		targets:         make(map[operand][]target),
 		rules:           make(map[string][]rule),
+		invoked:         make(map[*types.Func]bool),
 		reported:        make(map[findingKey]bool),
 	}
 	c.importPackageFacts()

@@ -55,3 +55,19 @@ func Dialer(ns netns.NS) *http.Transport {
 		return net.Dial(network, address)
 	}}
 }
+
+type driver interface{ run(target, host netns.NS) }
+
+type (
+	plain  struct{}
+	nested struct{}
+)
+
+func (plain) run(_, _ netns.NS) {}
+
+func (nested) run(target, host netns.NS) {
+	target.Set() // want `\(Drive -> nested.run ->`
+	defer host.Set()
+}
+
+func Drive(d driver, target, host netns.NS) { d.run(target, host) }
