@@ -27,6 +27,7 @@ func (c *checker) resolveCalls() {
 			}
 		}
 	}
+	c.findSystemCalls()
 	c.findSymbols()
 	c.followFuncValues()
 	for _, f := range c.funcs {
@@ -156,21 +157,42 @@ func (c *checker) foreignName(call *ssa.CallCommon) string {
 	return ""
 }
 
-// systemCall returns the name of the system call with the given number, if the
-// table has it. The numbers are those of the architecture being analyzed.
+// systemCall returns the name of the system call with the given number, if the table has it.
 func (c *checker) systemCall(number ssa.Value) string {
-	n, ok := intValue(number)
-	if !ok {
+	if n, ok := intValue(number); ok {
+		return c.systemCalls[n]
+	}
+	if v := variableAt(loaded(unwrap(number))); v != nil {
+		return namedSystemCall(v.Name())
+	}
+	return ""
+}
+
+// findSystemCalls finds the numbers for the architecture being analyzed. Package
+// syscall lacks the newer ones, so programs declare constants of their own.
+func (c *checker) findSystemCalls() {
+	for _, p := range append([]*types.Package{c.Pkg}, filter(c.Pkg.Imports(), isLinuxSyscalls)...) {
+		for _, name := range p.Scope().Names() {
+			if k, ok := p.Scope().Lookup(name).(*types.Const); ok && k.Val().Kind() == constant.Int && (p == c.Pkg || strings.HasPrefix(name, "SYS_")) {
+				if call := namedSystemCall(name); call != "" {
+					n, _ := constant.Int64Val(k.Val())
+					c.systemCalls[n] = call
+				}
+			}
+		}
+	}
+}
+
+// namedSystemCall returns the system call that a name such as SYS_SETNS, sysSetns or setNsNr stands for.
+func namedSystemCall(name string) string {
+	plain := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
+	name = plain(name)
+	if !strings.HasPrefix(name, "sys") && !strings.HasSuffix(name, "nr") {
 		return ""
 	}
-	for _, p := range c.Pkg.Imports() {
-		if !isLinuxSyscalls(p) {
-			continue
-		}
-		for _, pat := range patterns() {
-			if k, ok := p.Scope().Lookup(pat.glob).(*types.Const); ok && constant.Compare(k.Val(), token.EQL, constant.MakeInt64(n)) {
-				return pat.glob
-			}
+	for _, p := range patterns() {
+		if call, ok := strings.CutPrefix(p.glob, "SYS_"); ok && (name == "sys"+plain(call) || name == plain(call)+"nr") {
+			return p.glob
 		}
 	}
 	return ""

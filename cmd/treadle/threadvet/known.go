@@ -2,7 +2,7 @@ package threadvet
 
 import "strings"
 
-// This file is all that the analyzer knows about libraries. The comment on each
+// This file is what the analyzer knows about libraries. The comment on each
 // group of rules names the documentation that it follows.
 
 // A role is the part that a function plays for some state of its thread.
@@ -101,7 +101,7 @@ const (
 	affinity      = "CPU affinity"
 	memoryPolicy  = "memory policy"
 	signalMask    = "signal mask"
-	tracees       = "ptrace session"
+	tracees       = "debugging session"
 	impersonation = "access token"
 	com           = "COM apartment"
 	clipboard     = "hold on the clipboard"
@@ -137,7 +137,7 @@ var states = map[string]state{
 	gil:         {harm: "Python crashes if it is entered or left on a thread that does not hold the GIL"},
 	jvm:         {harm: "a JNIEnv is valid only on its own thread"},
 	gtk:         {harm: "GTK works only on the thread that initialized it", callersLock: true},
-	tracees:     {harm: "requests from any other thread fail with ESRCH", outlasts: true},
+	tracees:     {harm: "requests from any other thread fail, on Linux with ESRCH", outlasts: true},
 	com:         {harm: "the goroutine can move to a thread where COM is not initialized", private: true},
 	clipboard:   {harm: "another thread can neither use nor close it, so it can stay open"},
 	messages:    {harm: "windows, hooks and their messages belong to the thread that made them", private: true, outlasts: true},
@@ -206,7 +206,7 @@ var known = []rule{
 	{names: "C.cudaGetLastError C.cudaPeekAtLastError", role: readsError, state: cudaError},
 	{names: "C.GetLastError C.WSAGetLastError C.CommDlgExtendedError syscall.GetLastError", role: readsError, state: windowsError},
 	// rulesFromName knows other libraries' errors, if they are read with no arguments.
-	{names: "C.virCopyLastError C.elf_errmsg C.dwarf_errmsg", role: readsError, state: "last error"},
+	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg", role: readsError, state: "last error"},
 	// What cgo supplies, and what turns an error into text or clears it.
 	{names: "C.CString C.CBytes C.GoString C.GoStringN C.GoBytes C._CMalloc C.malloc C.calloc C.realloc C.free C.strlen C.strcpy C.strncpy C.strdup C.memcpy C.memset C.snprintf C.vsnprintf C.abort"},
 	// OpenAL keeps its error in the context.
@@ -301,7 +301,10 @@ var known = []rule{
 	{names: "C.DetachCurrentThread", role: closes, state: jvm},
 	{names: "C.FindClass C.GetObjectClass C.Get*MethodID C.Get*FieldID C.Call*Method C.Call*Method[AV] C.*StringUTF* C.New*alRef C.Delete*alRef C.ExceptionCheck C.ExceptionOccurred", role: uses, state: jvm},
 
-	// ptrace(2).
+	// ptrace(2), and Microsoft's page on WaitForDebugEvent.
+	{names: "C.DebugActiveProcess", role: opens, state: tracees},
+	{names: "C.WaitForDebugEvent* C.ContinueDebugEvent", role: uses, state: tracees},
+	{names: "C.DebugActiveProcessStop", role: closes, state: tracees},
 	{names: "linux.PtraceAttach linux.PtraceSeize", role: opens, state: tracees},
 	{names: "SYS_PTRACE", when: argIs(0, 16, 0x4206), role: opens, state: tracees}, // PTRACE_ATTACH, PTRACE_SEIZE
 	{names: "linux.PtraceDetach", role: closes, state: tracees},

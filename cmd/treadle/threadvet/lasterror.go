@@ -22,6 +22,11 @@ func (c *checker) checkLastError(f *function) {
 	}
 	// Of the calls whose error a read may get, one with no lock is the one to show.
 	calls := filter(f.steps(anyError, callsC), func(s step) bool { return !s.deferred() })
+	// A function that runs what it is given under its own lock is there to read that code's error.
+	for _, s := range f.where(func(s *site) bool { return s.held() && s.dynamic() && !s.deferred() }) {
+		s.Path = []string{"the function value"}
+		calls = append(calls, s)
+	}
 	last := forward(slices.Concat(filter(calls, func(s step) bool { return !s.held() }), filter(calls, step.held)), nil)
 	for _, read := range readers {
 		if call, ok := last[read.site]; ok && !onlyClears(read.site) {

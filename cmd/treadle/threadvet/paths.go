@@ -137,7 +137,7 @@ func (s *site) errorValues() (errs []ssa.Value) {
 			errs = append(errs, result)
 		}
 	}
-	for i := 0; i < min(len(errs), maxCopies); i++ {
+	for i := 0; i < len(errs) && i < maxCopies; i++ {
 		for _, instr := range *errs[i].Referrers() {
 			switch instr := instr.(type) {
 			case *ssa.Phi:

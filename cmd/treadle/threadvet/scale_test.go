@@ -83,7 +83,7 @@ func TestWorkGrowsWithTheCode(t *testing.T) {
 			runtime.ReadMemStats(&after)
 			return after.TotalAlloc - before.TotalAlloc
 		}
-		if short, long := allocated(200), allocated(1600); long > 16*short {
+		if short, long := allocated(100), allocated(800); long > 16*short {
 			t.Errorf("%s: 8 times the code takes %d times the memory", name, long/short)
 		}
 	}

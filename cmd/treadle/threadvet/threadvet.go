@@ -60,6 +60,7 @@ type checker struct {
 	methods      map[string][]*function       // by name
 	loads        map[types.Object][]ssa.Value // of each package-level variable and field
 	symbols      map[types.Object]string      // those that hold a C function
+	systemCalls  map[int64]string             // the table's names, by number
 	findsSymbols map[*ssa.Function]bool       // functions that look up a symbol whose name they are given
 	targets      map[operand][]target         // what the function values in calls may be
 
@@ -126,6 +127,7 @@ func run(pass *analysis.Pass) (any, error) {
 		targets:         make(map[operand][]target),
 		rules:           make(map[string][]rule),
 		invoked:         make(map[*types.Func]bool),
+		systemCalls:     make(map[int64]string),
 		reported:        make(map[findingKey]bool),
 	}
 	c.importPackageFacts()
@@ -206,7 +208,7 @@ func (c *checker) concernsThreads(obj types.Object) bool {
 		var s summary
 		return findsSymbol(obj.Name()) || obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
 	case *types.Const:
-		return strings.HasPrefix(obj.Name(), "SYS_") && c.rulesFor(obj.Name()) != nil
+		return namedSystemCall(obj.Name()) != ""
 	case *types.Var:
 		return obj.Pkg() != nil && obj.Pkg() != c.Pkg &&
 			(obj.IsField() && c.rulesFor(obj.Pkg().Path()+".SysProcAttr."+obj.Name()) != nil || c.ImportObjectFact(obj, new(symbolFact)))

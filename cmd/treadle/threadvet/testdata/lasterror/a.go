@@ -105,3 +105,17 @@ func Delay() string {
 	C.SDL_Delay(1)
 	return C.GoString(C.SDL_GetError())
 }
+
+func checked(call func() bool) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if call() {
+		return LastError()
+	}
+	return nil
+}
+
+func Checked(a, b unsafe.Pointer) error {
+	C.dlclose(a)
+	return checked(func() bool { return C.dlclose(b) != 0 })
+}

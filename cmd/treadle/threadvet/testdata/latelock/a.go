@@ -38,7 +38,7 @@ func Spawn(attr *syscall.ProcAttr) {
 
 func SpawnEarly(attr *syscall.ProcAttr) {
 	attr.Sys.Ptrace = true
-	pid, _ := syscall.ForkExec("/bin/true", nil, attr) // want `syscall.ForkExec sets up the thread's ptrace session before the lock`
+	pid, _ := syscall.ForkExec("/bin/true", nil, attr) // want `syscall.ForkExec sets up the thread's debugging session before the lock`
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	unix.PtraceDetach(pid)

@@ -60,7 +60,7 @@ func Mask(set *unix.Sigset_t) {
 }
 
 func Peek(pid int, into []byte) {
-	syscall.PtraceAttach(pid) // want `ptrace session .* ESRCH`
+	syscall.PtraceAttach(pid) // want `debugging session .* ESRCH`
 	defer syscall.PtraceDetach(pid)
 	syscall.PtracePeekData(pid, 0, into)
 }
@@ -198,6 +198,6 @@ func Trace(pid int) (*Tracee, error) {
 }
 
 func Inspect(pid int) {
-	Trace(pid) // want `ptrace session with no lock`
+	Trace(pid) // want `debugging session with no lock`
 	defer syscall.PtraceDetach(pid)
 }
