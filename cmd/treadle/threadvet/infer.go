@@ -150,6 +150,8 @@ func (src *cSource) access(function string, i int) (r rule, ok bool) {
 
 	r = rule{role: expects, state: "variable " + name, guessed: true}
 	switch {
+	case before == "&" && at(body, i-2) == "=": // What is done through the pointer cannot be seen.
+		return rule{role: reads, state: r.state}, true
 	case assigns && slices.Contains(nulls, at(body, i+2)), before == "--", after == "--":
 		r.role = closes
 	case assigns, before == "++", after == "++", fillsBuffer.MatchString(firstArgumentOf):

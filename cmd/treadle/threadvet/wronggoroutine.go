@@ -107,6 +107,8 @@ func (c *checker) changedAt(s *site) []change {
 	for _, state := range f.states(changes) {
 		// A change that cannot be undone adds to those before it.
 		firsts := slices.Concat(f.firstChanges(state), filter(f.steps(state, changes), func(s step) bool { return s.Final && !s.deferred() }))
+		// One that a callee made under a lock that it has released is that callee's to undo.
+		firsts = filter(firsts, func(s step) bool { return !s.Locked || s.after().mayLock() })
 		for at, first := range forward(firsts, func(at *site) bool { return !at.deferred() && at.has(state, changes, closes) }) {
 			at.changed = append(at.changed, change{state, first.Kinds})
 		}

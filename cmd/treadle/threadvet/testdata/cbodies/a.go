@@ -9,6 +9,7 @@ package cbodies
 
 static int code(void) { return errno; }
 static int remove_file(void) { return remove("x") ? errno : 0; }
+static int by_address(void) { int *e = &errno; *e = 0; remove("x"); return *e; }
 static const char *why(void) { return dlerror(); }
 static const char *load(void) { dlerror(); return dlopen("x", 0) ? 0 : dlerror(); }
 
@@ -58,7 +59,7 @@ func Wrapped() *C.char {
 // WholeInC calls functions that read only the errors of their own calls.
 func WholeInC() (C.int, *C.char) {
 	C.store_connect()
-	return C.remove_file(), C.load()
+	return C.by_address() + C.remove_file(), C.load()
 }
 
 func NotThreadLocal() *C.char {

@@ -67,3 +67,15 @@ func ByID(other int) {
 	namespaceOf(os.Getpid()) // want `first thread`
 	namespaceOf(other)
 }
+
+func visit(leave func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.Setns(0, unix.CLONE_NEWNET)
+	defer leave()
+}
+
+func AfterVisit(leave func()) {
+	visit(leave)
+	os.Open("/proc/self/ns/net")
+}
