@@ -25,6 +25,16 @@ func CallByCgo[A any](f Func, arg *A) {
 	_ = cCall(f, unsafe.Pointer(arg))
 }
 
+// Nested keeps nested calls from beginning or ending while it is locked.
+var Nested = &nested.Mutex
+
+// SpareWaiters returns how many waiters the next calls can reuse.
+func (w *Workers) SpareWaiters() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.spare)
+}
+
 func PointerWords[A any]() int { return len(layoutOf((*A)(nil)).words) }
 
 func (q *Queue) Asleep() bool { return q.ring.asleep.Load() != 0 }

@@ -80,7 +80,8 @@ func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key t
 		o   outcome
 		err error
 	)
-	switch from := cOwnStation(); {
+	from := cOwnStation()
+	switch {
 	case from.job == 0:
 		c, o, err = w.submit(f, arg)
 	case w.isClosed(): // Its pool may have been freed, and another be at that address.
@@ -95,7 +96,10 @@ func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key t
 		defer end()
 	}
 	if c.waiter != nil {
-		o, err = w.await(ctx, c)
+		// A nested call is known by its waiter until it ends, so no other may have that.
+		if o, err = w.await(ctx, c); from.job == 0 {
+			w.recycle(c.waiter)
+		}
 	}
 	switch {
 	case err != nil:
@@ -181,7 +185,6 @@ func (w *Workers) watch(c call) (o outcome, done bool) {
 }
 
 func (w *Workers) await(ctx context.Context, c call) (outcome, error) {
-	defer w.recycle(c.waiter)
 	if c.watched {
 		if o, done := w.watch(c); done {
 			return o, nil

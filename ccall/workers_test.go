@@ -273,6 +273,26 @@ func TestOffloadDownAChainIsNeverRefused(t *testing.T) {
 	callers.Wait()
 }
 
+// A call is known by its waiter and its job's address. If a later one had both, the search
+// for deadlocks would take this one to be waiting still, and could refuse a call wrongly.
+func TestANestedCallDoesNotShareItsWaiter(t *testing.T) {
+	a, b := newWorkers(t, ccall.WorkersConfig{}), newWorkers(t, ccall.WorkersConfig{})
+	var checker sync.WaitGroup
+	defer checker.Wait()
+	must(t, via(t, a, func() error {
+		return via(t, b, func() error {
+			ccall.Nested.Lock()
+			checker.Go(func() {
+				defer ccall.Nested.Unlock()
+				if time.Sleep(50 * time.Millisecond); b.SpareWaiters() != 0 {
+					t.Error("the waiter can be reused already")
+				}
+			})
+			return nil
+		})
+	}))
+}
+
 func TestWorkersStackSize(t *testing.T) {
 	for size, use := range map[int]int64{1: 32 << 10, 0: 4 << 20, 32 << 20: 16 << 20} {
 		must(t, ccall.Offload(patient(t), newWorkers(t, ccall.WorkersConfig{StackSize: size}), cfixture.Recurse, &use))
