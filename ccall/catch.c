@@ -11,9 +11,12 @@
 #include "os.h"
 #include "signals.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/ucontext.h>
 
 static treadle_stack *_Atomic stacks; // a list that only grows
@@ -138,11 +141,24 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 	treadle_pass_to_go(signal, info, context);
 }
 
-// The most that counts of the time between two signals, in nanoseconds. With more, a
-// stopped process or a slow page fault would count. With less, a busy machine would not.
+// The time between two signals counts only if it is under so many nanoseconds. With more,
+// a stopped process or a slow page fault would count. With less, a busy machine would not.
 enum { MAX_GAP = 100 * 1000 * 1000 };
 
 static int64_t stuck_after;
+
+// Reports whether Linux knows of a debugger. One that steps through a function by
+// itself, as for a watchpoint, leaves no long gaps, and may take any time.
+static bool traced(void) {
+	static const char field[] = "\nTracerPid:\t";
+	char status[512] = {0};
+	int saved = errno, fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+	const char *found = fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, field) : NULL;
+	if (fd >= 0)
+		close(fd);
+	errno = saved;
+	return found && found[sizeof field - 1] != '0';
+}
 
 // The runtime sends SIGURG to a goroutine that has kept its P for 10 ms, and again at
 // least every 10 ms until it yields, also while it waits to stop the world. So finding
@@ -152,9 +168,11 @@ static void on_preempt(int signal, siginfo_t *info, void *context) {
 	treadle_stack *s = *block(at.sp) ? stack_at(at.sp) : NULL;
 	if (s) {
 		int64_t now = os_now(), gap = now - s->last_seen;
-		s->stayed = s->registers[0] & SEEN ? s->stayed + (gap < MAX_GAP ? gap : MAX_GAP) : 0;
+		s->stayed = s->registers[0] & SEEN ? s->stayed + (gap < MAX_GAP ? gap : 0) : 0;
 		s->registers[0] |= SEEN;
 		s->last_seen = now;
+		if (s->stayed >= stuck_after && traced())
+			s->stayed = 0;
 	}
 	// Go comes first: on macOS it counts the signals that it has yet to receive.
 	treadle_pass_to_go(signal, info, context);

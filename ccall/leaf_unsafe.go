@@ -29,6 +29,8 @@ var stuckAfter = 5 * time.Second
 // into Go, fault on purpose, or use more than [LeafStack] bytes of stack. A
 // fault, a callback, or a call that has not returned after five seconds ends
 // the process with a report that names the call. Taking a lock is blocking.
+// Time for which the process is stopped does not count, nor on Linux does time
+// under a debugger.
 //
 // f runs on a stack of Leaf's own, so it must not compare its stack pointer with
 // the thread's bounds or with one from another call, as the engines of many

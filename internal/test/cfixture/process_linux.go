@@ -26,6 +26,17 @@ void fx_blocked(void *arg) {
 		*(uint64_t *)arg |= (uint64_t)(sigismember(&set, signal) == 1) << (signal - 1);
 }
 
+void fx_stall(void *arg) {
+	int64_t *a = arg;
+	sigset_t all, old;
+	sigfillset(&all);
+	for (int64_t i = 0; i < a[0]; i++) {
+		pthread_sigmask(SIG_BLOCK, &all, &old);
+		fx_sleep_for(a[1]);
+		pthread_sigmask(SIG_SETMASK, &old, NULL);
+	}
+}
+
 void fx_hoard(void *gate) {
 	enum { BLOCK = 4096, BLOCKS = 2048 };
 	static void *volatile kept;
@@ -54,6 +65,7 @@ var (
 	Raise      = ccall.Func(C.fx_raise)       // int32: sends that signal to the thread
 	IgnorePipe = ccall.Func(C.fx_ignore_pipe) // int32: 1 ignores SIGPIPE, and 0 restores what was there
 	Blocked    = ccall.Func(C.fx_blocked)     // uint64: gets a bit for each signal that the thread blocks
+	Stall      = ccall.Func(C.fx_stall)       // [2]int64: so many times, takes no signal for so many nanoseconds, as if stopped
 	Hoard      = ccall.Func(C.fx_hoard)       // Gate: holds HoardBytes while it waits, and frees all but the last block
 )
 
