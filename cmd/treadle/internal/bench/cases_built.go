@@ -144,7 +144,7 @@ func builtCases(p *measure.Program, sizeArg func(int) string, usualSize int, row
 			Name: programGroup + "build-" + row.name, Op: row.op, Against: "go build", Program: p, N: 1,
 			Baseline: side(false), Treadle: side(true), Must: row.must, Aim: row.aim, Extra: !row.byDefault,
 		}
-		if statistic = cmp.Or(statistic, figure); strings.HasPrefix(statistic, "p") {
+		if statistic = cmp.Or(statistic, figure); statistic == "mean" || strings.HasPrefix(statistic, "p") {
 			c.Figure = Figure(statistic)
 		}
 		cases = append(cases, c)
