@@ -116,7 +116,9 @@ func treadleWillSpin(mp *m, gp *g) bool {
 		return false
 	}
 	if gomaxprocs == 1 || numCPUStartup == 1 || faketime != 0 || !treadleWaitsForWork(gp) || gp.bubble != nil || treadlePIsWanted(mp) {
-		s.lose(gp, 0)
+		if s.partner != 0 { // Otherwise no trial has begun, and the credit is kept for one.
+			s.lose(gp, 0)
+		}
 		return false
 	}
 	gp.treadleSpinning = 1
