@@ -21,7 +21,7 @@ func gathered(t *testing.T, config PoolConfig[int], f func(int) error) (p *Pool[
 	t.Cleanup(func() { _ = p.Close() })
 	synctest.Wait()
 	p.mu.Lock()
-	p.gatherer.credit, p.gathering = gatherLimit, true
+	p.gatherer.credit, p.gathering = maxGatherCredit, true
 	p.mu.Unlock()
 	done := make(chan error, 1)
 	go func() { done <- p.Do(context.Background(), f) }()

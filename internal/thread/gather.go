@@ -20,87 +20,57 @@ const (
 	// trials are a small part of all wake-ups.
 	gatherCost = 4_000
 
-	// gatherLimit bounds the account. With less, one collection or descheduling
-	// would end gathering. With more, it would go on for longer under CPU load.
-	gatherLimit = 25_000_000
+	// maxGatherCredit lets the first time slice end gathering. With less, a
+	// collection or a descheduling would often end it too.
+	maxGatherCredit = timeSlice / 2
 
-	// entryDebt is where the account starts, so that a trial takes a third of a
-	// millisecond of calls from several goroutines, and not a chance meeting.
-	entryDebt = 10_000
+	// maxGatherDebt is about what a yield costs under CPU load. With less, trials
+	// would take over their share there. With more, a pause of the whole process
+	// would keep gathering off for longer where no probe gets through.
+	maxGatherDebt = 25_000_000
 
-	// One slow yield may be bad luck, so most of the first debt is forgiven. Each
-	// failure in a row may leave debtGrowth times as much, until the account has
-	// held provenCredit. Slower growth makes more trials under CPU load, and
-	// faster growth stays away for longer after it. With less proof, the calls
-	// between two time slices would pass for it.
-	debtGrowth   = 8
-	provenCredit = 3_000_000
-
-	// maxMisses is how many yields in a row may gather nothing before the
-	// account starts anew. With fewer, a busy server would often lose its credit.
-	// With more, a lone caller would be exposed to time slices for longer.
+	// maxMisses is how many yields in a row may gather nothing before the credit
+	// is dropped. With fewer, a busy server would often lose it. With more, a
+	// lone caller would be exposed to time slices for longer.
 	maxMisses = 8
-
-	// loadInterval is how often a debtor looks whether the CPU load has gone.
-	// Shorter notices that sooner, and takes the scheduler's lock more often.
-	loadInterval = 250_000
 )
 
 // A gatherer decides whether a sleeping thread is woken at once or late. A
 // Thread's belongs to the sender that has cleared asleep, until it has woken the
 // thread. A Pool has one for all its workers, guarded by its mutex.
 type gatherer struct {
-	account
-	maxDebt    int64
+	credit     int64
 	lastWake   int64
 	lastCaller uintptr
-	nextLook   int64 // when to read the load again
 	misses     int
-}
-
-func newGatherer() gatherer {
-	return gatherer{account: account{credit: -entryDebt, limit: gatherLimit}, maxDebt: debtGrowth * entryDebt}
+	probe      probe
 }
 
 // pays reports whether the wake-up that a caller owes at time now is to be late.
 // The caller is 0 where goroutines cannot be told apart cheaply.
 func (g *gatherer) pays(now int64, caller uintptr) bool {
-	gap, another := now-g.lastWake, caller != g.lastCaller || caller == 0
+	pay, another := trialPay(now-g.lastWake), caller != g.lastCaller || caller == 0
 	g.lastWake, g.lastCaller = now, caller
-	if g.credit >= 0 {
+	switch {
+	case g.credit >= minHandoff: // A chance meeting of two callers does not earn that.
 		return true
-	}
-	// A lone caller has nobody to wait for, so it pays for no trials.
-	if another && g.fundTrial(gap) && g.credit < -entryDebt && now >= g.nextLook {
-		g.nextLook = now + loadInterval
-		if l, ok := readLoad(); ok {
-			g.saw(l)
-		}
+	case !another && g.credit >= 0: // A lone caller has nobody to wait for.
+	case another && pay > 0 && g.credit < -shortDebt && g.probe.loadHasGone(now):
+		g.credit = 0
+	default:
+		g.credit += pay
 	}
 	return false
 }
 
-// saw ends a debt, which may take most of a second to pay off, as soon as there
-// is a P for each goroutine that wants one.
-func (g *gatherer) saw(l load) {
-	if l.runnable+l.running <= l.procs {
-		g.credit = max(g.credit, -entryDebt)
-	}
-}
-
 // yielded books a yield that took ns, during which that many calls joined.
 func (g *gatherer) yielded(ns, joined int64) {
-	g.add(joined*minHandoff - gatherCost - max(0, ns-joined*joinTime))
-	switch {
-	case g.credit < -g.maxDebt:
-		g.credit, g.maxDebt = -g.maxDebt, min(g.maxDebt*debtGrowth, gatherLimit)
-	case g.credit >= provenCredit:
-		g.maxDebt = debtGrowth * entryDebt
-	}
+	saved := joined*minHandoff - gatherCost - max(0, ns-joined*joinTime)
+	g.credit = max(-maxGatherDebt, min(g.credit+saved, maxGatherCredit))
 	if g.misses++; joined > 0 {
 		g.misses = 0
 	} else if g.misses >= maxMisses {
-		g.credit = min(g.credit, -entryDebt)
+		g.credit = min(g.credit, 0)
 	}
 }
 

@@ -25,7 +25,7 @@ type inbox struct {
 
 // initInbox makes the inbox ready for that many callers at once.
 func (t *Thread) initInbox(callers int) {
-	t.wakeUps, t.gatherFn, t.gatherer = chanstat.Mute(make(chan int64, 1)), t.gather, newGatherer()
+	t.wakeUps, t.gatherFn = chanstat.Mute(make(chan int64, 1)), t.gather
 	t.queue.slots = new([QueueLimit]slot)
 	t.calls.init(t, callers)
 }
@@ -39,7 +39,7 @@ func (t *Thread) configureInbox(config *Config) {
 // deliver gives a call that has ended back to its caller.
 func (t *Thread) deliver(c *call) {
 	if c.turn.over {
-		pause(parkPauses)
+		pauseRound() // The caller means to park, and would carry on if its call ended first.
 	}
 	t.spin.served(c.finish())
 }

@@ -46,12 +46,11 @@ func (w *world) require(ok bool, format string, args ...any) {
 	}
 }
 
-func (w *world) gatherer() gatherer {
-	g := newGatherer()
+func (w *world) gatherCredit() int64 {
 	if w.late {
-		g.credit = gatherLimit
+		return maxGatherCredit
 	}
-	return g
+	return 0
 }
 
 // thread returns a Thread that an actor serves, as drain and run would if they did
@@ -59,7 +58,7 @@ func (w *world) gatherer() gatherer {
 func (w *world) thread(backlog int) *Thread {
 	t := newThread(1)
 	t.configureInbox(&Config{NoSpin: true, Backlog: backlog})
-	t.gatherer = w.gatherer()
+	t.gatherer.credit = w.gatherCredit()
 	interleave.Go(func() {
 		for {
 			switch e, ok := t.queue.pop(); {
@@ -84,7 +83,7 @@ func (w *world) thread(backlog int) *Thread {
 func (w *world) pool(size int) *Pool[int] {
 	p := &Pool[int]{config: PoolConfig[int]{Min: size, Max: size}}
 	p.init(1)
-	p.gatherer = w.gatherer()
+	p.gatherer.credit = w.gatherCredit()
 	for range size {
 		worker := &worker[int]{pool: p, thread: w.thread(0)}
 		worker.thread.host = worker

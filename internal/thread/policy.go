@@ -17,6 +17,11 @@ package thread
 // of the time between wake-ups that follow each other closely, which pays for
 // trying again. A way can thus waste what it has saved, plus that share.
 //
+// Neither account holds as much as a time slice, so a way that has ceased to pay
+// ends within one. Nor does a debt outlast its cause by that long: a short one is
+// paid off by then, spinning runs up no other, and gathering has a longer one
+// cancelled once a probe shows that the load has gone.
+//
 // The two do not compete. The more goroutines wait for a P, the more calls would
 // share a hand-off, and the less a spin is paid for avoiding it. So a few busy
 // callers get spinning (spin.go), and a crowd gets gathering (gather.go).
@@ -41,22 +46,19 @@ const (
 	// trialShare is the part of that time which is paid: one in so many. More
 	// follows a change of load sooner, and loses more where trials always fail.
 	trialShare = 32
+
+	// shortDebt is a debt that is simply paid off. With more, the next trial could
+	// be over a time slice away. With less, trials that fail badly would cost more.
+	shortDebt = 100_000
 )
 
-// An account is what a way of waiting has saved, less what it has cost.
-type account struct {
-	credit int64
-	limit  int64 // on credit and on debt, so that old results cease to count
-}
+// timeSlice is how long Go lets a goroutine compute while others wait for its P.
+const timeSlice = 10_000_000
 
-// add books a saving, or with a negative ns a cost.
-func (a *account) add(ns int64) { a.credit = max(-a.limit, min(a.credit+ns, a.limit)) }
-
-// fundTrial books the gap between two wake-ups, and reports whether it was close.
-func (a *account) fundTrial(gap int64) bool {
+// trialPay returns what a gap between two wake-ups pays towards a trial.
+func trialPay(gap int64) int64 {
 	if gap >= closeGap {
-		return false
+		return 0
 	}
-	a.add(gap / trialShare)
-	return true
+	return gap / trialShare
 }

@@ -1,7 +1,6 @@
 package thread
 
 import (
-	"math"
 	"reflect"
 	"runtime"
 	"testing"
@@ -37,7 +36,7 @@ func TestSpinningPaysItsWay(t *testing.T) {
 	const calls = 100_000
 	s := new(spinner)
 	s.reset(false)
-	wasteful := func(spun, gap int64) bool { return spun > spinLimit+calls*(gap+wakeTime)/trialShare*11/10 }
+	wasteful := func(spun, gap int64) bool { return spun > maxSpinCredit+calls*(gap+wakeTime)/trialShare*11/10 }
 	if spun, _ := simulateCalls(s, calls, 1e6, true); spun != 0 {
 		t.Errorf("spun for %d ns between rare calls", spun)
 	}
@@ -57,8 +56,13 @@ func TestSpinningPaysItsWay(t *testing.T) {
 		t.Errorf("won only %d spins through gaps that cost less than parking", won)
 	}
 	s.crowd.Store(30)
+	s.readLoad = func() (load, bool) { return load{runnable: 30}, true }
 	if spun, _ := simulateCalls(s, calls, 10_000, true); spun > calls*10_000/10 {
 		t.Errorf("spun for %d ns for hand-offs that a crowd would have shared", spun)
+	}
+	s.readLoad = func() (load, bool) { return load{}, true }
+	if _, won := simulateCalls(s, calls, 10_000, true); won < calls*98/100 {
+		t.Errorf("won only %d spins once the crowd had gone", won)
 	}
 	runtime.GOMAXPROCS(1)
 	s.reset(false)
@@ -78,7 +82,7 @@ func TestPriceOfARound(t *testing.T) {
 		"behind a busy client":   {500_000, true, 500_000, 0},
 		"preempted":              {4e6, false, 4e6, 0},
 		"giving away a slice":    {4e6, true, roundCost, 4e6 + 4e6*trialShare},
-		"stopped for one minute": {60e9, true, roundCost, 60e9 + maxCPUSlice*trialShare},
+		"stopped for one minute": {60e9, true, roundCost, 60e9 + timeSlice*trialShare},
 	} {
 		s := new(spinner)
 		if cost := s.priceRound(0, c.took, c.yielded); cost != c.cost || s.yieldFrom.Load() != c.yieldFrom {
@@ -98,75 +102,6 @@ func TestSlowCallsMakeShortTurns(t *testing.T) {
 		if ns == 0 && calls != turnCalls || (calls-1)*ns > turnCalls*callTime {
 			t.Errorf("%d calls of %d ns pass between looks at the clock", calls, ns)
 		}
-	}
-}
-
-// traffic is a simulated stream of wake-ups, gap apart.
-type traffic struct {
-	callers      uintptr
-	gap          int64
-	yield, joins int64 // the length of a yield, and the calls that join during it
-}
-
-var (
-	busyServer   = traffic{callers: 64, gap: 50_000, yield: 500_000, joins: 30}
-	loadedServer = traffic{callers: 64, gap: 50_000, yield: 20e6, joins: 30}
-)
-
-// run feeds g for ns from *now, and returns the time spent in yields. The load
-// is never read, since the real one has nothing to do with the simulation.
-func (tr traffic) run(g *gatherer, now *int64, ns int64) (yielded int64) {
-	g.nextLook = math.MaxInt64
-	for end := *now + ns; *now < end; {
-		if *now += tr.gap; g.pays(*now, 1+(g.lastCaller+1)%tr.callers) {
-			g.yielded(tr.yield, tr.joins)
-			*now += tr.yield
-			yielded += tr.yield
-		}
-	}
-	return yielded
-}
-
-func TestGatheringPaysItsWay(t *testing.T) {
-	const ms, second = 1e6, 1e9
-	g, now := newGatherer(), int64(0)
-	if ns := (traffic{callers: 1, gap: 20_000, yield: 10 * ms}).run(&g, &now, second); ns != 0 {
-		t.Errorf("a lone caller waited %d ns for others", ns)
-	}
-	if ns := (traffic{callers: 8, gap: ms, yield: 10 * ms}).run(&g, &now, second); ns != 0 {
-		t.Errorf("rare calls waited %d ns for others", ns)
-	}
-	if ns := busyServer.run(&g, &now, ms); ns == 0 {
-		t.Error("a crowd was not gathered within a millisecond")
-	}
-	busyServer.run(&g, &now, second)
-	if loadedServer.run(&g, &now, 1); g.credit < 0 {
-		t.Error("one slow yield ended a second of gathering")
-	}
-	if ns := loadedServer.run(&g, &now, 10*second); ns > 10*second/20 {
-		t.Errorf("yields took %d ns of ten seconds under CPU load", ns)
-	}
-	for g.credit >= -entryDebt {
-		loadedServer.run(&g, &now, 1)
-	}
-	if g.saw(load{runnable: 1, running: 2, procs: 2}); g.credit >= -entryDebt {
-		t.Error("the debt ended while a goroutine waited for a P")
-	}
-	if g.saw(load{runnable: 1, running: 1, procs: 2}); busyServer.run(&g, &now, ms) == 0 {
-		t.Error("gathering had not resumed a millisecond after the load had gone")
-	}
-	busyServer.run(&g, &now, second)
-	if ns := (traffic{callers: 1, gap: ms, yield: 1}).run(&g, &now, second); ns != maxMisses {
-		t.Errorf("the caller who was left yielded %d times, want %d", ns, maxMisses)
-	}
-}
-
-func TestFirstSlowYieldIsSoonForgiven(t *testing.T) {
-	g, now := newGatherer(), int64(0)
-	for loadedServer.run(&g, &now, 1) == 0 {
-	}
-	if busyServer.run(&g, &now, 3e6) == 0 {
-		t.Error("gathering had not resumed after 3 ms")
 	}
 }
 

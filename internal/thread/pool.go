@@ -114,7 +114,7 @@ func NewPool[S any](config PoolConfig[S]) (*Pool[S], error) {
 // init makes the pool ready for that many callers at once.
 func (p *Pool[S]) init(callers int) {
 	p.apply = func(state S, f func(S) error) error { return f(state) }
-	p.dispatcher, p.gatherer = p.dispatch, newGatherer()
+	p.dispatcher = p.dispatch
 	p.calls.init(p, callers)
 	p.timer = time.AfterFunc(time.Hour, p.expire)
 	p.timer.Stop()

@@ -11,14 +11,14 @@ import (
 // A spin lasts for as long as a hand-off would take, at most. policy.go says
 // when there is one at all. Times are in nanoseconds.
 const (
-	// stealTime is how long the thread spins after waking a caller, which another
-	// P has to steal first; the runtime sleeps before it does. If this were
-	// shorter, no run of spins could begin. If longer, each trial would cost more.
+	// stealTime is how long another P may take to steal a goroutine, and so how
+	// long the thread spins after waking a caller. If it were shorter, no run of
+	// spins could begin. If longer, each trial would cost more.
 	stealTime = 150_000
 
-	// spinLimit bounds the account. With less, one interruption would end a run
+	// maxSpinCredit bounds the account. With less, one interruption would end a run
 	// of spins. With more, spinning would go on for longer once it had ceased to pay.
-	spinLimit = 8 * stealTime
+	maxSpinCredit = 8 * stealTime
 
 	// runLength is how many short sleeps in a row show a run of calls. With
 	// fewer, a pair of calls would start a spin; with more, bursts start slowly.
@@ -43,43 +43,11 @@ const (
 	// and longer would miss the kernel's time slices.
 	cpuSlice = 1_000_000
 
-	// maxCPUSlice is the most of such a yield that counts. A longer one means
-	// that the process was stopped, and would keep yields off for too long.
-	maxCPUSlice = 10_000_000
-
-	// bystanders is how many runnable goroutines are not counted as a crowd: an
-	// HTTP handler, for one, starts a reader of its own. With fewer, a few clients
-	// would not get spinning. With more, many would, and some would wait long.
-	bystanders = 1
-
-	// turnTime is how long spinning callers may keep a P from a goroutine that
-	// waits for it. A crowd shares it. Shorter is fairer, and parks more often.
-	turnTime = 150_000
-
-	// turnCalls is how many calls pass between looks at the clock for that.
-	turnCalls = 16
-
-	// callTime is how much spinning counts as one more call there. If it were longer,
-	// slow calls would make long turns. If shorter, quick ones would park more often.
-	callTime = 1_000
-)
-
-// Pauses, in units of rt.Pause.
-const (
-	// postPauses keeps the thread behind a poster. Polling right behind it
-	// would take each slot's cache line away while the poster still writes to it.
-	postPauses = 32
-
-	// parkPauses gives a caller whose turn is over the time to park. If its call
-	// finished first, it would carry on.
-	parkPauses = 32
-
-	// A poster that waits for room polls rarely, to leave the thread its head,
-	// and goes on only if the thread has made room for several posts meanwhile.
-	// Otherwise it would come back for each slot, and parking is cheaper.
-	roomPauses = 64
-	roomPolls  = 6
-	roomSlots  = 8
+	// A poster that waits for room looks at the ring roomPolls times, and goes on
+	// only if the thread has freed roomSlots between two looks. With fewer polls it
+	// would park for a short delay, and with fewer slots come back for each one.
+	roomPolls = 6
+	roomSlots = 8
 )
 
 // A spinner decides for a thread and its callers whether to spin.
@@ -96,7 +64,7 @@ type spinner struct {
 	_           [rt.CacheLine]byte
 
 	// Written by the thread alone.
-	account
+	credit  int64
 	won     atomic.Uint64
 	handoff int64 // what one costs here, on average
 	reward  int64 // what one side earns by not parking
@@ -104,11 +72,12 @@ type spinner struct {
 	off     bool  // Config.NoSpin
 	woke    bool  // a caller has been woken since the last spin
 	posted  bool  // the last entry was a post
+
+	readLoad func() (load, bool) // a test has its own
 }
 
 func (s *spinner) reset(off bool) {
-	s.off, s.handoff = off, minHandoff
-	s.account = account{credit: 2 * stealTime, limit: spinLimit}
+	s.off, s.handoff, s.credit, s.readLoad = off, minHandoff, 2*stealTime, readLoad
 	s.setSpinning(false)
 }
 
@@ -126,7 +95,7 @@ func (s *spinner) setSpinning(on bool) {
 }
 
 func (s *spinner) earn(ns int64) {
-	if s.add(ns); s.credit < 0 {
+	if s.credit = max(-shortDebt, min(s.credit+ns, maxSpinCredit)); s.credit < 0 {
 		s.setSpinning(false)
 	}
 }
@@ -152,7 +121,8 @@ func (s *spinner) ran(post bool) {
 
 // slept books a sleep of the thread.
 func (s *spinner) slept(ns int64) {
-	if s.fundTrial(ns) {
+	if ns < closeGap {
+		s.earn(trialPay(ns))
 		s.run = min(s.run+1, runLength)
 	} else {
 		s.run = 0
@@ -172,12 +142,25 @@ func (s *spinner) allowance() int64 {
 		limit, s.woke = stealTime, false
 	}
 	ok := !s.off && s.credit >= limit && (s.spinning() || s.run >= runLength && runtime.GOMAXPROCS(0) > 1)
+	if ok && !s.spinning() {
+		s.recountCrowd()
+	}
 	if s.setSpinning(ok); !ok {
 		return 0
 	}
 	// The crowd would have shared the hand-off that a spin avoids.
-	s.reward = s.handoff / (2 * (1 + max(0, s.crowd.Load()-bystanders)))
+	s.reward = s.handoff / (2 * max(1, s.crowd.Load()))
 	return limit
+}
+
+// recountCrowd comes before a trial. Callers count the crowd only while they spin,
+// and one that has gone since would make the trial look like a loss.
+func (s *spinner) recountCrowd() {
+	if crowd := s.crowd.Load(); crowd > 1 {
+		if l, ok := s.readLoad(); ok {
+			s.crowd.Store(min(crowd, l.runnable))
+		}
+	}
 }
 
 // spun books a spin of the thread.
@@ -203,7 +186,9 @@ func (s *spinner) forWork(q *queue) bool {
 		return false
 	}
 	if s.posted {
-		pause(postPauses)
+		// Polling right behind a poster would take each slot's cache line away
+		// while it still writes there.
+		pauseRound()
 	}
 	ns, won := s.spin(limit, q.ready)
 	s.spun(ns, won)
@@ -231,62 +216,13 @@ func (s *spinner) forRoom(q *queue, f func()) bool {
 	}
 	head := q.head.Load()
 	for range roomPolls {
-		pause(roomPauses)
+		pauseRound() // Looking more often would take the head's cache line from the thread.
+		pauseRound()
 		if moved := q.head.Load() - head; moved > 0 {
 			return moved >= roomSlots && q.tryPost(f)
 		}
 	}
 	return false
-}
-
-// A turn is how long one goroutine has been making calls. A caller whose spins
-// all succeed never enters the scheduler, and would keep its P for a whole time
-// slice while others wait for it.
-type turn struct {
-	over   bool  // the caller means to park for this call
-	calls  uint8 // since the last look at the clock
-	shared bool  // another goroutine made some of them
-	caller uintptr
-	ends   int64
-}
-
-// spun brings the next look nearer after a slow call. Calls are slow, whatever they
-// do, while the kernel has the thread and its caller on one CPU.
-func (t *turn) spun(ns int64) { t.calls = uint8(min(int64(t.calls)+ns/callTime, turnCalls)) }
-
-// checkTurn comes before a call is queued. It looks at the load from time to
-// time, and decides whether the caller has to let others run.
-func (s *spinner) checkTurn(t *turn) {
-	if t.over = false; !s.spinning() {
-		return
-	}
-	if g := rt.G(); g != t.caller {
-		t.caller, t.shared = g, true
-	}
-	if t.calls++; t.calls < turnCalls {
-		return
-	}
-	alone := !t.shared
-	t.calls, t.shared = 0, false
-	now := rt.Nanotime()
-	if now < t.ends {
-		return
-	}
-	l, ok := readLoad()
-	if !ok {
-		return
-	}
-	t.ends = now + turnTime/max(1, l.runnable)
-	s.crowd.Store(l.runnable)
-	switch {
-	case !alone || l.running < l.procs:
-	case l.runnable == 0:
-		runtime.Gosched() // No P is idle, so this one has to run its own timers.
-	default:
-		// Gosched would not do: the callers that the thread has woken wait on
-		// its P, and only a P with nothing else to do steals them.
-		t.over = true
-	}
 }
 
 // spin polls done, and returns what that cost. It gives up once that is limit,
@@ -324,15 +260,17 @@ func (s *spinner) priceRound(began, ended int64, yielded bool) int64 {
 		return min(took, roundCost)
 	case yielded && took >= cpuSlice:
 		// The yield is at fault, and pays by being left out. Spinning may still pay.
-		s.yieldFrom.Store(ended + min(took, maxCPUSlice)*trialShare)
+		// A yield of over a time slice means that the process was stopped.
+		s.yieldFrom.Store(ended + min(took, timeSlice)*trialShare)
 		return roundCost
 	default:
 		return took // A sleeper would have had the CPU back sooner.
 	}
 }
 
-func pause(n int) {
-	for range n {
+// pauseRound waits for as long as a round of a spin, and touches no memory.
+func pauseRound() {
+	for range pollsPerRound {
 		rt.Pause()
 	}
 }
