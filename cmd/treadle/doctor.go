@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/natefinch/atomic"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -36,8 +37,8 @@ type doctorFlags struct {
 	programErr error // how the traced program failed, if it did
 	signalled  bool  // it was told to end
 
-	// followUp, if not nil, may add to the advice before it is written.
-	followUp func(*doctor.Advice) error
+	// followUp, if not nil, may add to the report before it is written.
+	followUp func(*doctor.Report) error
 }
 
 func init() { root.AddCommand(doctorCommand()) }
@@ -48,10 +49,10 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor FILE|URL|-",
 		Short: "Show what a Go program loses to threads and cgo, where, and what to do",
 		Long: `Doctor reads an execution trace of any Go program (Go 1.22 or later, plain or
-gzipped), and ranks by time lost: short C calls, blocking calls that pile up
-threads, waits for a P after C, hand-offs to locked threads, and goroutines that
-mostly pass work to each other. It ends with the "treadle build" command that
-would gain most with no change to the code.
+gzipped), and ranks by time lost: short C calls, calls that sleep or pile up
+threads, cgo's pointer check, waits for a P, queues for a Thread or Pool,
+hand-offs to locked threads, and goroutines that mostly pass work to each other.
+It ends by saying whether "treadle build" would help.
 
 The exit code is 0, or 1 if the input is unusable or damaged, or 3 if --fail-over
 is exceeded.`,
@@ -191,7 +192,10 @@ func saveTrace(name string, trace *os.File) error {
 	if _, err := trace.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	file, err := os.Create(name)
+	if info, err := os.Lstat(name); err != nil || info.Mode().IsRegular() {
+		return atomic.WriteFile(name, trace)
+	}
+	file, err := os.Create(name) // A device, a pipe or a link must not be replaced.
 	if err != nil {
 		return err
 	}
@@ -220,7 +224,7 @@ func (f *doctorFlags) report(cmd *cobra.Command, name string, trace *os.File) er
 	}
 	var followErr error
 	if f.followUp != nil {
-		followErr = f.followUp(&r.Advice) // The report is worth having without it.
+		followErr = f.followUp(r) // The report is worth having without it.
 	}
 
 	// The page comes first, since a pipe that closes early ends the process.

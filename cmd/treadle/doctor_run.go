@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -25,8 +28,8 @@ func doctorRunCommand(f *doctorFlags) *cobra.Command {
 reports. Stop a server with Ctrl-C to get its report. Doctor's flags go before
 the package; what follows the package is the program's.
 
-With --try, it then builds the program as advised and with go build, runs both
-in turns, and prints the ratio. Every run gets the same input: standard input if
+With --try, it then runs the program untraced, after go build and after treadle
+build in turns, and prints the ratio. Every run gets the same input: standard input if
 that is a file, and otherwise none.
 
 With --json, the program's standard output goes to standard error.`,
@@ -51,7 +54,7 @@ With --json, the program's standard output goes to standard error.`,
 
 func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 	if f.try {
-		f.followUp = func(advice *doctor.Advice) error { return f.tryAdvice(cmd, args, advice) }
+		f.followUp = func(r *doctor.Report) error { return f.tryBuilds(cmd, args, r) }
 	} else if cmd.Flags().Changed("rounds") {
 		return errors.New("--rounds goes with --try")
 	}
@@ -66,18 +69,19 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		f.BuildArgs = program.BuildArgs
 		child, path := program.Command(cmd.Context()), trace.Name()
-		if child.Path == program.Path { // A launcher given with -exec may hide this process.
+		direct := child.Path == program.Path // A launcher given with -exec may hide each process from the other.
+		if direct {
 			path = unlinked(trace)
 		}
 		child.Env = append(child.Env, instrument.TraceEnv(path)...)
-		child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+		child.Stdin, child.Stdout = os.Stdin, os.Stdout
 		if f.json {
 			child.Stdout = os.Stderr
 		}
 		if f.try {
 			child.Stdin = repeatableInput()
 		}
-		f.signalled, err = outlive(child, signals)
+		err = f.observe(cmd.Context(), child, direct, signals)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 			f.programErr = exit // A program that failed still has a trace worth reading.
 			if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() && status.Signal() == syscall.SIGKILL {
@@ -87,6 +91,29 @@ func (f *doctorFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		return err
 	})
+}
+
+// observe runs child to its end, and gathers what its trace will lack.
+func (f *doctorFlags) observe(ctx context.Context, child *exec.Cmd, watch bool, signals <-chan os.Signal) (err error) {
+	var observers sync.WaitGroup
+	defer observers.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stderr, copied := io.Pipe()
+	defer copied.Close()
+	observers.Go(func() { f.Crash = doctor.ReadCrash(stderr) })
+	child.Stderr = io.MultiWriter(os.Stderr, copied)
+	child.WaitDelay = time.Second // A process that it started may keep the pipe open.
+	if err := child.Start(); err != nil {
+		return fmt.Errorf("starting the program: %w", err)
+	}
+	if pid := child.Process.Pid; watch {
+		observers.Go(func() { f.Watch = doctor.WatchProcess(ctx, pid) })
+	}
+	if f.signalled, err = outlive(child, signals); errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
 }
 
 // buildUntilSignal builds the program that args name, unless a signal comes.
@@ -124,11 +151,8 @@ func unlinked(file *os.File) string {
 	return file.Name()
 }
 
-// outlive runs child to its end, and passes signals on to it.
+// outlive waits for a child that has started, and passes signals on to it.
 func outlive(child *exec.Cmd, signals <-chan os.Signal) (signalled bool, err error) {
-	if err := child.Start(); err != nil {
-		return false, fmt.Errorf("starting the program: %w", err)
-	}
 	done := make(chan error, 1)
 	go func() { done <- child.Wait() }()
 	for {

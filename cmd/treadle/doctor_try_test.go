@@ -5,10 +5,10 @@ import (
 	"go/build"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/doctor"
 )
@@ -66,7 +66,8 @@ func TestDoctorNamesCallbacksAndTriesItsAdvice(t *testing.T) {
 		t.Errorf("findings: %+v", r.Findings)
 	}
 	runs, _ := os.ReadFile("runs")
-	if a := r.Advice; !strings.HasPrefix(a.Command, "treadle build ") || !strings.HasSuffix(a.Command, " .") || a.Trial.Rounds != 2 || len(runs) != 1+2*3 {
+	if a := r.Advice; !strings.HasPrefix(a.Command, "treadle build ") || !strings.HasSuffix(a.Command, " .") || a.Trial.Rounds != 2 || len(runs) != 1+2*3 ||
+		r.Untraced != a.Trial.Stock || a.Trial.Counts["leaf/calls"] == 0 {
 		t.Errorf("advice %+v, after %d runs", a, len(runs))
 	}
 	if _, _, err := doctorSays(t, "run", "--try", "."); err == nil || !strings.Contains(err.Error(), "ends by itself, and succeeds") {
@@ -74,36 +75,49 @@ func TestDoctorNamesCallbacksAndTriesItsAdvice(t *testing.T) {
 	}
 }
 
-// BenchmarkAdvice tries doctor's advice on programs that are built on other
-// people's modules. It fails unless the gain is within a factor of two of the
-// prediction, or is as little as doctor says. It needs the headers of SQLite,
-// zstd and SDL2, and a quiet machine:
+func TestDoctorRunSeesMoreThanTheTrace(t *testing.T) {
+	if testing.Short() || !build.Default.CgoEnabled || runtime.GOOS != "linux" {
+		t.Skip("builds a program with cgo, for Linux")
+	}
+	for name, kind := range map[string]doctor.Kind{"teams": doctor.CThreads, "exhaust": doctor.PileUp, "queue": doctor.Queue} {
+		r := doctorReport(t, "./internal/doctor/testdata/outside", name)
+		if !slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool { return f.Kind == kind && strings.HasPrefix(f.Site.Function, "main."+name) }) {
+			t.Errorf("%s: %+v", name, r.Findings)
+		}
+	}
+}
+
+// BenchmarkAdvice examines programs that are built on other people's modules. It
+// fails unless the first finding is the expected one, and a trial bears the advice
+// out. It needs the headers of SQLite, zstd, LevelDB and SDL2, and a quiet machine:
 //
 //	go test -run '^$' -bench Advice -benchtime 1x
 func BenchmarkAdvice(b *testing.B) {
-	sources, _ := filepath.Glob(filepath.Join(build.Default.GOROOT, "src", "net", "http", "*.go"))
-	const others = "internal/doctor/testdata/real"
+	b.Setenv("GOWORK", "off")
+	b.Chdir("internal/doctor/testdata/real")
 	for _, c := range []struct {
-		name, dir string
-		args      []string
+		args  string
+		first doctor.Kind // empty if there is nothing to gain
 	}{
-		{"tree-sitter", "../../examples", append([]string{"./unmodified/syntax"}, sources[:len(sources)/2]...)},
-		{"go-sqlite3", others, []string{"-tags", "libsqlite3,external_libzstd", "./rows"}},
-		{"zstd", others, []string{"-tags", "libsqlite3,external_libzstd", "./blocks"}},
-		{"go-sdl2", others, []string{"./draws"}},
+		{"draws", doctor.LockedHandoff},
+		{"symbols sleep", doctor.SleepingCalls},
+		{"symbols", doctor.ShortCalls},
+		{"keys", doctor.ShortCalls},
+		{"rows", doctor.ShortCalls},
+		{"blocks", ""},
+		{"cells", ""},
 	} {
-		b.Run(c.name, func(b *testing.B) {
-			if c.dir == others {
-				b.Setenv("GOWORK", "off")
-			}
-			b.Chdir(c.dir)
+		b.Run(c.args, func(b *testing.B) {
 			for b.Loop() {
-				a := doctorReport(b, slices.Concat([]string{"--try", "--rounds", "30", "--"}, c.args)...).Advice
-				t := a.Trial
-				b.Logf("predicted %v, measured %v of %v: %.2fx (%.2f-%.2f)", a.Gain.Round(time.Millisecond), t.Gain.Round(time.Millisecond),
-					t.Stock.Round(time.Millisecond), t.Ratio, t.Low, t.High)
-				if a.Little && t.Low > 1.1 || !a.Little && (t.Gain < a.Gain/2 || t.Gain > 2*a.Gain) {
-					b.Errorf("the advice did not come true: %+v", a)
+				r := doctorReport(b, strings.Fields("--try --rounds 15 -- -tags libsqlite3,external_libzstd ./"+c.args)...)
+				var first doctor.Finding
+				if len(r.Findings) > 0 {
+					first = r.Findings[0]
+				}
+				t := r.Advice.Trial
+				b.Logf("%s: %v (%v-%v) of %v; %s: %.2fx (%.2f-%.2f)", first.Kind, first.Lost, first.LostLow, first.LostHigh, t.Stock, r.Advice.Command, t.Ratio, t.Low, t.High)
+				if first.Kind != c.first || c.first == "" && !r.Advice.Little {
+					b.Errorf("want %q first: %+v", c.first, r)
 				}
 			}
 		})

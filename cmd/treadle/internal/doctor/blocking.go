@@ -5,26 +5,58 @@ import (
 	"time"
 )
 
-// A stall is the time for which a blocked call keeps a P from goroutines that
-// could run: until the runtime's monitor takes it back, and another thread,
-// perhaps a new one, starts it.
-type stall struct {
-	by    *callFigures // nil if there is none
-	since time.Duration
-}
+// sleepTime is about what passing a P to another thread costs, so a shorter stay
+// in a call is right to keep its P.
+const sleepTime = 20 * time.Microsecond
 
-// retake handles the loss of its P by a goroutine that is in a call.
-func (s *scheduler) retake(p *proc, g *goroutine) {
-	if g.call.site != nil && s.runnable > 0 {
-		p.stall = stall{g.call.site.calls, g.since}
+// keptP handles a goroutine that has kept its P until now, in a call.
+func (s *scheduler) keptP(g *goroutine) {
+	s.busy += s.now - g.since
+	if g.call.site != nil && s.now-g.since > sleepTime {
+		g.call.site.calls.kept[g.thread] += s.wanted - g.call.wanted
 	}
 }
 
-func (st *stall) end(now time.Duration) {
-	if st.by != nil {
-		st.by.stalled += now - st.since
-		st.by = nil
+// asleep bounds the time for which the site's calls slept with a P that a runnable
+// goroutine wanted. A trace does not tell a call that sleeps from one that computes,
+// so the lower bound is zero unless the OS's account of the threads is known.
+func (s *scheduler) asleep(c *callFigures) (least, most time.Duration) {
+	for m, kept := range c.kept {
+		least, most = least+scale(kept, s.sleepShare(m)), most+kept
 	}
+	return least, most
+}
+
+// sleepingShare is the part of all the Ps' time that sleeping calls must take.
+const sleepingShare = 0.05
+
+func (s *scheduler) sleepingCalls() (found []Finding) {
+	floor := max(waitFloor, scale(s.now, sleepingShare*float64(s.maxProcs)))
+	for _, at := range s.sites.all {
+		c := at.calls
+		if c == nil || s.pilesUp(c) {
+			continue
+		}
+		least, most := s.asleep(c)
+		f := at.finding(SleepingCalls, &c.spans, "length of a call")
+		f.estimate(least, least, most)
+		f.Count, f.Callbacks, f.Inferred, f.help = c.calls, c.callbacks, !s.watch.timed(), faster
+		f.Title = "Calls sleep, and keep their Ps"
+		f.Evidence = []string{fmt.Sprintf("Threads in %s kept Ps for %s while other goroutines were ready to run (%s).", c.named(), duration(most), f.summary())}
+		f.Remedy = `Build with "treadle build", where such a thread gives up its P first. Or raise GOMAXPROCS. Neither helps if the calls wait for each other.`
+		if f.Inferred {
+			f.Title = "Calls keep their Ps, and may be asleep"
+			f.Evidence = append(f.Evidence, `That is no loss if they compute. A trace does not tell, but "treadle doctor run" on Linux does.`)
+		}
+		// Calls of the usual length must be the cause, and not a few that the OS stretched.
+		if c.spans.over(sleepTime) > c.spans.n/10 && (f.Inferred && most >= floor || !f.Inferred && least > most/4) {
+			found = append(found, f)
+		}
+	}
+	if s.watch.timed() {
+		return significant(found, floor)
+	}
+	return found
 }
 
 // threadLimit is the bound on concurrent calls that doctor suggests.
@@ -41,71 +73,29 @@ func (s *scheduler) pileUps() (found []Finding) {
 		if c == nil || !s.pilesUp(c) {
 			continue
 		}
-		limit := s.threadLimit()
+		least, most := s.asleep(c)
 		f := at.finding(PileUp, &c.spans, "length of a call")
-		// A crowd that returns together waits for Ps, so those waits count here.
-		f.Lost, f.Count, f.Peak, f.GainThreads = c.stalled+c.waits.sum, c.calls, c.peak, c.peak-limit
+		f.estimate(least+c.behind, least+c.behind, most+c.behind)
+		f.Count, f.Peak, f.GainThreads = c.calls, c.peak, c.peak-s.threadLimit()
 		f.Title = "Blocking calls pile up threads"
 		f.Evidence = []string{
 			fmt.Sprintf("%d threads were in %s at once, over %s (%s).", c.peak, c.named(), count(c.calls, "call"), f.summary()),
-			fmt.Sprintf("They kept Ps from runnable goroutines for %s, and waited %s for a P on return (%s).",
-				duration(c.stalled), duration(c.waits.sum), c.waits.latency().summary()),
+			fmt.Sprintf("They kept Ps from runnable goroutines for %s, which is a loss if they slept meanwhile.", duration(most)),
 			"The runtime keeps such threads for good, and crashes the program at 10,000.",
 		}
-		how := "a semaphore"
-		if c.inC {
-			how += ", or with ccall.Offload, whose workers need no P"
+		f.Remedy = fmt.Sprintf("%s A bound of %d would save %d threads, but calls that wait would then queue.", boundCalls(c.inC), s.threadLimit(), f.GainThreads)
+		if most >= scale(s.now, sleepingShare*float64(s.maxProcs)) {
+			f.help = faster
+			f.Remedy += ` Under "treadle build", calls that sleep give up their Ps, and those that compute for long take turns.`
 		}
-		f.Remedy = fmt.Sprintf("Bound the calls in flight with %s. At %d at a time, these would take %s unless they slow each other now; choose the bound by that.",
-			how, limit, duration(c.spans.sum/time.Duration(limit)))
 		found = append(found, f)
 	}
 	return found
 }
 
-// Waits for a P are reported if they are a pattern, and not the turn-taking that
-// any goroutine meets when Ps are short: at least one return in a hundred is slow.
-const (
-	slowWait   = 200 * time.Microsecond
-	fewestSlow = 3
-	waitShare  = 0.05 // of the site's time in C, and of the trace
-	waitFloor  = 5 * time.Millisecond
-)
-
-func (s *scheduler) pWaits() []Finding {
-	var found []Finding
-	for _, at := range s.sites.all {
-		c := at.calls
-		if c == nil || !c.inC || s.pilesUp(c) {
-			continue
-		}
-		slow := c.waits.over(slowWait)
-		if slow < max(fewestSlow, c.waits.n/100) || !c.foreign && c.waits.sum < scale(c.spans.sum, waitShare) {
-			continue
-		}
-		f := at.finding(PWait, &c.waits, "wait for a P")
-		f.Lost, f.Count, f.Callbacks = c.waits.sum, c.waits.n, c.callbacks
-		f.Gain, f.buildGain = c.heldUp, c.heldUp
-		f.Title = "Waits for a P on return from C"
-		what, other := count(c.waits.n, "return")+" from "+c.named(), "Or make fewer, longer calls."
-		if c.callbacks > 0 {
-			f.Title = "Waits for a P on callbacks from C"
-			what, other = c.calledBack(), "Or have C push into a ccall.Queue, which needs no P."
-			if c.calls > 0 {
-				what += " and " + count(c.calls, "return") + " from " + c.named()
-			}
-		}
-		f.Evidence = []string{
-			fmt.Sprintf("Of %s, %s found every P taken, and waited over %s.", what, commas(slow), duration(slowWait)),
-			fmt.Sprintf("Wait: %s. Time in C: %s.", f.summary(), duration(c.spans.sum)),
-		}
-		f.Remedy = `Build with "treadle build", which lends such a goroutine a P at once. ` +
-			"Or keep a P free: run fewer busy goroutines than GOMAXPROCS, or raise it. " + other +
-			" This cuts these calls' latency; it adds no CPU."
-		if f.Gain < f.Lost/2 {
-			f.Evidence = append(f.Evidence, "They waited side by side, or behind each other, so the program would gain less than they lost.")
-		}
-		found = append(found, f)
+func boundCalls(inC bool) string {
+	if inC {
+		return "Bound the calls in flight with a semaphore, or with ccall.Offload, whose workers need no P."
 	}
-	return significant(found, max(waitFloor, scale(s.now, waitShare)))
+	return "Bound the calls in flight with a semaphore."
 }

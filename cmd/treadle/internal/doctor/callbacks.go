@@ -1,10 +1,6 @@
 package doctor
 
-import (
-	"regexp"
-
-	"golang.org/x/exp/trace"
-)
+import "regexp"
 
 // A callback leaves no event of its own. Its function shows in the stack of any
 // event inside it, which gives a name but no count. Under TREADLE_TRACE the
@@ -30,13 +26,11 @@ func (s *scheduler) logCallback(g *goroutine, stub string) {
 	s.callbacks[name]++
 	at := g.call.site
 	if g.call.foreign {
-		at = s.sites.site(Frame{Function: name}, trace.NoStack)
+		at = s.sites.site(Frame{Function: name})
 		g.call.callback = at
 	}
 	if at != nil {
-		c := at.callFigures()
-		c.exported[name]++
-		c.overhead += 2 * s.costs.event // It looks two strings up, too.
+		at.callFigures().exported[name]++
 	}
 }
 

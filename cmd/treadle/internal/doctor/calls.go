@@ -30,7 +30,7 @@ type entries struct {
 	started, resumed int64         // those known to be one or the other
 	twin             *stack        // has the same frames, and alternates with this one
 	resuming         bool          // the verdict; until then, that on its forerunner in the last generation
-	gaps             time.Duration // the runs of Go code before them, each capped
+	gaps             time.Duration // the runs of Go code before them
 	leastGap         time.Duration // the shortest run of Go code before one
 }
 
@@ -39,29 +39,28 @@ type callFigures struct {
 	inC              bool
 	foreign          bool // the site is a callback on a thread that C started
 	calls, callbacks int64
-	checked          int64 // calls whose pointers cgo checks
+	reflected        int64         // those of both that purego converts by reflection
+	checked          int64         // calls whose pointers cgo checks
+	beforeChecked    time.Duration // the runs of Go code before those
 	callees          map[string]int64
 	exported         map[string]int64 // callbacks by name; 0 if they were seen but not counted
 
-	spans    histogram     // unbroken stretches in C or the kernel
-	gaps     time.Duration // running Go code just before them, each capped
-	overhead time.Duration // the tracer's part of spans and gaps
-	waits    histogram     // for a P, after each span
-	heldUp   time.Duration // the part of waits that the program would gain
+	spans  histogram                 // unbroken stretches in C or the kernel
+	waits  histogram                 // for a P, after each span
+	behind time.Duration             // the part of waits that no other caller of C gained from
+	kept   map[*thread]time.Duration // with a P that runnable goroutines wanted
 
 	inside, peak int
-	stalled      time.Duration // see stall
 }
 
 // callState is a goroutine's part in a call.
 type callState struct {
-	site    *site     // of the call that it is in or has just left; nil if unknown
-	fn      *function // its callee, if that is a C function
-	depth   int       // the callbacks that the call is inside
+	site    *site // of the call that it is in or has just left; nil if unknown
+	depth   int   // the callbacks that the call is inside
 	inC     bool
-	outer   *stack  // of its last call to C, for enterClipped
-	waiting bool    // it has left the call, and has no P
-	heldUp  float64 // the usage's, when it began to wait
+	outer   *stack        // of its last call to C, for enterClipped
+	waiting bool          // it has left the call, and has no P
+	wanted  time.Duration // the scheduler's, when it entered
 
 	// On a thread that C started, the return from a callback has no stack. The
 	// callback is known by any other event inside it.
@@ -72,30 +71,33 @@ type callState struct {
 
 func (at *site) callFigures() *callFigures {
 	if at.calls == nil {
-		at.calls = &callFigures{callees: map[string]int64{}, exported: map[string]int64{}}
+		at.calls = &callFigures{callees: map[string]int64{}, exported: map[string]int64{}, kept: map[*thread]time.Duration{}}
 	}
 	return at.calls
 }
 
-// longestGap caps a span or gap where it stands for the price of a short call.
-const longestGap = 20 * time.Microsecond
+// longestSpan caps a span where it stands for the price of a short call.
+const longestSpan = 20 * time.Microsecond
+
+// slowFrame is the most that the tracer takes for one frame of a stack with C on it.
+const slowFrame = 200 * time.Nanosecond
 
 // enterCall handles a running goroutine that enters C or the kernel.
 func (s *scheduler) enterCall(g *goroutine, id trace.Stack) {
 	gap, before := s.now-g.since, g.last
 	st := s.see(g, id)
 	if st == nil || st.frames == 0 {
-		s.endCallback(g, gap)
+		s.endCallback(g)
 		return
 	}
-	if s.clipped && s.enterClipped(g, st, gap) {
+	if s.clipped && s.enterClipped(g, st) {
 		return
 	}
 	s.occupy(g, st)
 	if st.site == nil {
 		return
 	}
-	st.gaps += min(gap, longestGap)
+	st.gaps += gap
 	if st.count++; st.count == 1 || gap < st.leastGap {
 		st.leastGap = gap
 	}
@@ -121,16 +123,13 @@ func (s *scheduler) enterCall(g *goroutine, id trace.Stack) {
 const clippedFrames = 3
 
 // enterClipped handles an entry, and reports true, if its stack was clipped.
-func (s *scheduler) enterClipped(g *goroutine, st *stack, gap time.Duration) bool {
+func (s *scheduler) enterClipped(g *goroutine, st *stack) bool {
 	switch outer := g.call.outer; {
 	case st.depth > 0:
 		s.occupy(g, &stack{inC: true}) // Its callee is gone, and often its site.
 	case outer != nil && st.path == outer.tail:
 		s.occupy(g, outer)
-		c := outer.site.calls
-		c.callbacks++
-		c.gaps += min(gap, longestGap)
-		c.overhead += 2*s.costs.event + s.costs.stack(outer.frames, true)
+		outer.site.calls.callbacks++
 	default:
 		if st.inC && st.site != nil {
 			g.call.outer = st
@@ -143,10 +142,7 @@ func (s *scheduler) enterClipped(g *goroutine, st *stack, gap time.Duration) boo
 // occupy counts g's thread as being in the call with that stack.
 func (s *scheduler) occupy(g *goroutine, st *stack) {
 	g.call.site, g.call.inC, g.call.foreign = st.site, st.inC, false
-	g.call.fn, g.call.depth = st.fn, st.depth
-	if st.inC {
-		s.usage.sawInC(g)
-	}
+	g.call.depth, g.callsC = st.depth, g.callsC || st.inC
 	s.inCalls++
 	s.timeline.gauge(s.now, s.inCalls, s.pWaiting)
 	if st.site != nil {
@@ -161,8 +157,7 @@ func (s *scheduler) occupy(g *goroutine, st *stack) {
 // for a thread that C started, or its call began before the trace.
 func (s *scheduler) appearInCall(g *goroutine, from trace.GoState, id trace.Stack) {
 	if from == trace.GoNotExist {
-		g.call.foreign, g.call.inC = true, true
-		s.usage.sawInC(g)
+		g.call.foreign, g.call.inC, g.callsC = true, true, true
 		return
 	}
 	s.inCalls++
@@ -178,7 +173,7 @@ func (s *scheduler) foundInCall(g *goroutine, id trace.Stack) {
 	if st.site == nil || g.call.foreign {
 		return
 	}
-	g.call.site, g.call.fn, g.call.inC = st.site, st.fn, st.inC
+	g.call.site, g.call.inC = st.site, st.inC
 	c := st.site.callFigures()
 	c.inC = c.inC || st.inC
 	c.calls++
@@ -199,48 +194,52 @@ func (s *scheduler) leaveCall(g *goroutine, to trace.GoState) {
 	if !call.foreign {
 		s.inCalls--
 	}
-	if to == trace.GoRunning {
-		s.busy += s.now - g.since
-	}
-	if call.fn != nil {
-		call.fn.spans.add(s.now - g.since - s.costs.event)
+	g.thread.inCalls, g.thread.until = g.thread.inCalls+s.now-g.since, s.now
+	if g.proc != nil {
+		s.keptP(g)
 	}
 	if call.site != nil {
 		c := call.site.calls
-		c.spans.add(s.now - g.since - s.costs.event)
+		c.spans.add(s.now - g.since)
 		if !call.foreign {
 			c.inside--
+		}
+		if call.inC && s.now-g.since > sleepTime && g.since > s.longCall.at {
+			s.longCall = moment{g.since, call.site}
 		}
 	}
 	if to != trace.GoRunnable {
 		s.waited(g, pWait{})
 	} else if call.waiting = true; call.inC {
-		call.heldUp = s.usage.heldUp
 		s.pWaiting++
 		s.timeline.gauge(s.now, s.inCalls, s.pWaiting)
 	}
 }
 
-// gotP ends the wait of a goroutine that came out of a call without a P.
-func (s *scheduler) gotP(g *goroutine) {
+// gotP ends the wait of a goroutine that came out of a call without a P. If it
+// gets the P of another caller of C, the two have only changed places.
+func (s *scheduler) gotP(g *goroutine, fromCaller bool) {
 	if !g.call.waiting {
 		return
 	}
-	wait := pWait{length: s.now - g.since}
+	wait := pWait{s.now - g.since, fromCaller}
 	if g.call.waiting = false; g.call.inC {
-		wait.heldUp = time.Duration(s.usage.heldUp - g.call.heldUp)
 		s.timeline.gauge(s.now, s.inCalls, s.pWaiting)
 		s.pWaiting--
 	}
 	s.waited(g, wait)
 }
 
-// A pWait is one wait for a P, and the part of it that the program would gain.
-type pWait struct{ length, heldUp time.Duration }
+// A pWait is one wait for a P.
+type pWait struct {
+	length     time.Duration
+	fromCaller bool
+}
 
 func (c *callFigures) waited(w pWait) {
-	c.waits.add(w.length)
-	c.heldUp += w.heldUp
+	if c.waits.add(w.length); !w.fromCaller {
+		c.behind += w.length
+	}
 }
 
 func (s *scheduler) waited(g *goroutine, w pWait) {
@@ -252,16 +251,14 @@ func (s *scheduler) waited(g *goroutine, w pWait) {
 }
 
 // endCallback handles the return to C on a thread that C started.
-func (s *scheduler) endCallback(g *goroutine, ran time.Duration) {
+func (s *scheduler) endCallback(g *goroutine) {
 	at := g.call.callback
 	if at == nil {
-		at = s.sites.site(Frame{Function: "(a callback on a thread that C started)"}, trace.NoStack)
+		at = s.sites.site(Frame{Function: "(a callback on a thread that C started)"})
 	}
 	c := at.callFigures()
 	c.inC, c.foreign = true, true
 	c.callbacks++
-	c.gaps += min(ran, longestGap)
-	c.overhead += 2 * s.costs.event
 	c.waited(g.call.owed)
 	g.call = callState{site: at, inC: true, foreign: true, callback: g.call.callback}
 	g.last, g.lastID, g.born = nil, trace.NoStack, true
@@ -277,28 +274,22 @@ func (s *scheduler) settle(st *stack) {
 		resumed = 0
 	} else if st.resuming = st.resumes(); st.resuming {
 		resumed = st.count - st.started
-		s.overhead += time.Duration(resumed) * (s.costs.stack(st.frames, true) - s.costs.stack(st.frames, st.depth > 0))
 	}
 	c, calls := st.site.calls, st.count-resumed
 	c.calls += calls
 	c.callbacks += resumed
 	c.callees[st.callee] += st.count
 	if st.checked {
-		c.checked += calls
+		c.checked, c.beforeChecked = c.checked+calls, c.beforeChecked+st.gaps
 	}
-	if st.fn != nil {
-		if st.fn.entries += st.count; st.checked {
-			st.fn.checked += calls
-		}
+	if st.reflects {
+		c.reflected += st.count
 	}
 	slow := resumed
 	if st.depth > 0 {
 		slow = st.count
 	}
-	unwinding := time.Duration(slow) * s.costs.stack(st.frames, true)
-	tracer := time.Duration(st.count)*2*s.costs.event + time.Duration(st.count-slow)*s.costs.stack(st.frames, false) + unwinding
-	doubt := max(0, min(st.gaps-tracer, (slowDoubt-1)*unwinding))
-	c.gaps, c.overhead, s.overhead = c.gaps+st.gaps, c.overhead+tracer+doubt, s.overhead+doubt
+	s.unwinding += min(st.gaps, time.Duration(slow)*time.Duration(st.frames)*slowFrame)
 	if st.count > st.site.stackCount {
 		st.site.stack, st.site.stackCount = framesOf(st.id), st.count
 	}

@@ -6,10 +6,15 @@
 // of the user's code. Each kind of finding has a file that gathers its own
 // figures and, at the end, judges them. Nothing is kept for each event, so
 // memory follows the number of sites and live goroutines.
+//
+// A figure is read from the trace, or is a range. What a build would gain is never
+// predicted, only measured (trial.go). When doctor runs the program itself, it also
+// has the OS's account of the threads (watch.go) and the last words of a crash (crash.go).
 package doctor
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,7 +24,7 @@ import (
 // A Report is what a trace shows. Its JSON form is a stable interface.
 type Report struct {
 	Version  int       `json:"version"`
-	Findings []Finding `json:"findings"` // by Lost, largest first; never nil
+	Findings []Finding `json:"findings"` // a crash, and then by Lost, largest first; never nil
 	Advice   Advice    `json:"advice"`
 
 	// Truncated is set if the trace ends early, and Damaged if it has bytes that
@@ -30,7 +35,7 @@ type Report struct {
 	Warning   string `json:"warning,omitempty"`
 
 	Duration   time.Duration `json:"duration_ns"`
-	Untraced   time.Duration `json:"untraced_ns"` // Duration without the tracer's part; an estimate
+	Untraced   time.Duration `json:"untraced_ns,omitempty"` // measured by a trial
 	Events     int64         `json:"events"`
 	Procs      int           `json:"gomaxprocs"`
 	Threads    int           `json:"threads"`
@@ -41,8 +46,9 @@ type Report struct {
 	// Exported counts callbacks by their function's name, if the trace logs them.
 	Exported map[string]int64 `json:"callbacks_by_name,omitempty"`
 
-	timeline *timeline
-	inC      histogram
+	timeline  *timeline
+	inC       histogram
+	buildArgs []string
 }
 
 // A Kind is a class of finding.
@@ -55,6 +61,11 @@ const (
 	PWait         Kind = "p-wait"
 	LockedHandoff Kind = "locked-handoff"
 	PassingWork   Kind = "passing-work"
+	SleepingCalls Kind = "sleeping-calls"
+	WokenWait     Kind = "woken-wait"
+	Queue         Kind = "queue"
+	PointerCheck  Kind = "pointer-check"
+	CThreads      Kind = "c-threads"
 )
 
 // A Frame is a place in the traced program's source.
@@ -79,11 +90,15 @@ type Finding struct {
 	// length of the trace.
 	Lost time.Duration `json:"lost_ns"`
 
+	// If LostHigh is not zero, Lost is an estimate, and these bound the truth.
+	LostLow  time.Duration `json:"lost_low_ns,omitempty"`
+	LostHigh time.Duration `json:"lost_high_ns,omitempty"`
+
 	Title    string   `json:"title"`
 	Evidence []string `json:"evidence"`
 	Remedy   string   `json:"remedy"`
 
-	// The remedy is likely to shorten the run by Gain, or else to save GainThreads.
+	// The remedy shortens the run by Gain at most, or else saves GainThreads.
 	Gain        time.Duration `json:"gain_ns,omitempty"`
 	GainThreads int           `json:"gain_threads,omitempty"`
 
@@ -95,12 +110,18 @@ type Finding struct {
 	Latency
 	Stack []Frame `json:"stack,omitempty"` // one path through Site, innermost first
 
-	buildGain time.Duration // from treadle build, apart from --leaf
-	spread    *histogram
-	measure   string // what spread and Latency are of
+	help    help
+	spread  *histogram
+	measure string // what spread and Latency are of
 }
 
-// Latency sums up a distribution. The quantiles are good to about 3%.
+func (f *Finding) estimate(low, likely, high time.Duration) {
+	if f.Lost = likely; low < high {
+		f.LostLow, f.LostHigh = low, high
+	}
+}
+
+// Latency sums up a distribution. The quantiles are good to about 6%.
 type Latency struct {
 	P50 time.Duration `json:"p50_ns"`
 	P99 time.Duration `json:"p99_ns"`
@@ -108,8 +129,10 @@ type Latency struct {
 }
 
 // Lost returns the time lost to all findings.
-func (r *Report) Lost() (total time.Duration) {
-	for _, f := range r.Findings {
+func (r *Report) Lost() time.Duration { return totalLost(r.Findings) }
+
+func totalLost(found []Finding) (total time.Duration) {
+	for _, f := range found {
 		total += f.Lost
 	}
 	return total
@@ -134,6 +157,10 @@ type Options struct {
 
 	// BuildArgs are the flags and the package for the advised command.
 	BuildArgs []string
+
+	// What was seen of the traced process from outside, if anything.
+	Watch *Watch
+	Crash *Crash
 }
 
 func (o Options) maxMemory() int64 { return cmp.Or(o.MaxMemory, DefaultMaxMemory) }
@@ -143,34 +170,38 @@ func (o Options) maxMemory() int64 { return cmp.Or(o.MaxMemory, DefaultMaxMemory
 // good only up to some point is reported as Truncated or Damaged.
 func Analyze(r io.Reader, opts Options) (*Report, error) {
 	in, err := open(r, opts.maxMemory())
-	if err != nil {
+	s := newScheduler(opts)
+	if errors.Is(err, errEmpty) && opts.Crash != nil {
+		report := s.report(opts)
+		report.Truncated, report.Warning = true, unread
+		return report, nil
+	} else if err != nil {
 		return nil, err
 	}
-	s := newScheduler(costsFor(cmp.Or(opts.Crossing, DefaultCrossing)))
 	s.clipped = in.format == oldestFormat
 	end, err := in.each(s.event)
 	if err != nil {
 		return nil, err
 	}
-	report := s.report(opts.BuildArgs)
+	report := s.report(opts)
 	report.Warning, report.Damaged = end.warning, end.damaged
 	report.Truncated = end.warning != "" && !end.damaged
 	return report, nil
 }
 
-func (s *scheduler) report(buildArgs []string) *Report {
+func (s *scheduler) report(opts Options) *Report {
 	s.finish()
 	r := &Report{
 		Version:    1,
 		Findings:   []Finding{},
 		Duration:   s.now,
-		Untraced:   s.untracedLength(),
 		Exported:   s.callbacks,
 		Events:     s.events,
 		Procs:      s.maxProcs,
 		Threads:    len(s.threads),
 		Goroutines: s.created,
 		timeline:   &s.timeline,
+		buildArgs:  opts.BuildArgs,
 	}
 	for _, at := range s.sites.all {
 		if c := at.calls; c != nil && c.inC {
@@ -179,11 +210,18 @@ func (s *scheduler) report(buildArgs []string) *Report {
 			r.inC.merge(&c.spans)
 		}
 	}
-	for _, found := range [][]Finding{s.shortCalls(), s.pileUps(), s.pWaits(), s.lockedHandoffs(), s.passingWork()} {
-		r.Findings = append(r.Findings, found...)
+	r.Findings = append(r.Findings, slices.Concat(
+		s.shortCalls(), s.pointerChecks(), s.pileUps(), s.sleepingCalls(), s.cThreads(),
+		s.pWaits(), s.wokenWaits(), s.queues(), s.lockedHandoffs(), s.passingWork())...)
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.LostHigh, a.LostHigh))
+	})
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.GainThreads == 0 {
+			f.Gain = min(max(f.Lost, f.LostHigh), r.Duration)
+		}
 	}
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Compare(b.Lost, a.Lost) })
-	r.Advice = s.advise(r, buildArgs)
-	r.boundGains()
+	opts.Crash.explain(r)
+	r.Advice = Advice{Command: buildCommand(opts.BuildArgs), Little: r.helped(faster) == nil}
 	return r
 }

@@ -24,24 +24,27 @@ func (r *Report) Page(name string) *page.Page {
 		p.Note(r.Warning)
 	}
 	if r.Events == 0 {
+		for i, f := range r.Findings { // A crash needs no trace.
+			f.addTo(p, i)
+		}
 		return p
 	}
 	p.Text(r.overview())
 	p.Note(r.verdict())
-	verdict, command, trial := r.advice()
+	verdict, command, notes := r.advice()
 	p.Text(verdict)
 	if command != "" {
 		p.Code(command)
 	}
-	if trial != "" {
-		p.Text(trial)
+	for _, note := range notes {
+		p.Text(note)
 	}
 	var rows [][]string
 	for i, f := range r.Findings {
-		rows = append(rows, []string{strconv.Itoa(i + 1), duration(f.Lost), f.Title, f.Site.String()})
+		rows = append(rows, []string{strconv.Itoa(i + 1), f.loss(), f.Title, f.Site.String()})
 	}
 	if rows != nil {
-		p.Table([]string{"#", "Lost", "Finding", "Where"}, rows)
+		p.Table([]string{"#", "Loss", "Finding", "Where"}, rows)
 	}
 	for i, f := range r.Findings[:min(len(r.Findings), shownFindings)] {
 		f.addTo(p, i)
@@ -51,7 +54,7 @@ func (r *Report) Page(name string) *page.Page {
 	p.Lines(r.timeline.levels(r.Duration))
 	if r.inC.n > 0 {
 		p.Heading("C calls")
-		p.Histogram(r.inC.plot("All sites", "unbroken time in C, without the tracer's"))
+		p.Histogram(r.inC.plot("All sites", "unbroken time in C, with the tracer's"))
 	}
 	return p
 }
@@ -68,16 +71,18 @@ func (f *Finding) addTo(p *page.Page, index int) {
 		fmt.Fprintln(&stack, mark+frame.String())
 	}
 	p.Code(cmp.Or(stack.String(), f.Site.String()))
-	p.Note("Remedy: " + f.Remedy + " " + f.gain())
-	p.Histogram(f.spread.plot(f.summary(), f.measure))
+	p.Note("Remedy: " + f.Remedy)
+	if f.spread.n > 0 {
+		p.Histogram(f.spread.plot(f.summary(), f.measure))
+	}
 }
 
 func (h *histogram) plot(title, label string) page.Histogram {
 	// The trace's clock cannot tell shorter times apart.
 	const tick = 64 * time.Nanosecond
 	var l page.Latencies
-	for bin, n := range h.bins {
-		l.Samples, l.Counts = append(l.Samples, float64(max(middle(bin), tick))), append(l.Counts, n)
+	for d, n := range h.bins() {
+		l.Samples, l.Counts = append(l.Samples, float64(max(d, tick))), append(l.Counts, n)
 	}
 	return page.Histogram{Title: title, Label: label, Series: []page.Latencies{l}}
 }

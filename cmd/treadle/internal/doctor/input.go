@@ -17,10 +17,9 @@ const (
 	headerSize   = 16
 	oldestFormat = 22
 
-	// From markedFormat on, the byte endOfGeneration closes every generation.
-	// It only decides the wording for a trace that cannot be read to its end.
-	markedFormat    = 26
-	endOfGeneration = 52
+	// From markedFormat on, each generation marks its end, so the reader decodes
+	// it without reading ahead.
+	markedFormat = 26
 )
 
 const (
@@ -28,7 +27,10 @@ const (
 	bufferSize = 64 << 10 // bytes; the limits are checked once for each
 
 	truncated = "The trace is truncated. The report covers what could be read."
+	unread    = "The trace is truncated within its first second or so, before the tables that decode it: nothing could be read."
 )
+
+var errEmpty = errors.New("the input is empty; expected an execution trace")
 
 // An input is a trace being read.
 type input struct {
@@ -37,6 +39,8 @@ type input struct {
 	heap   heapLimit
 	format int
 	events *trace.Reader
+	buf    *bufio.Reader // between plain and events
+	whole  int64         // the bytes of the generations that have been read whole, from markedFormat on
 }
 
 // A tally counts a stream, and remembers how it ended, which the trace reader's
@@ -45,7 +49,6 @@ type tally struct {
 	r     io.Reader
 	check func() error // if set, it can refuse a read
 	bytes int64
-	last  byte
 	err   error // every later read repeats it
 }
 
@@ -56,9 +59,8 @@ func (t *tally) Read(p []byte) (n int, err error) {
 	if t.err != nil {
 		return 0, t.err
 	}
-	if n, t.err = t.r.Read(p); n > 0 {
-		t.bytes, t.last = t.bytes+int64(n), p[n-1]
-	}
+	n, t.err = t.r.Read(p)
+	t.bytes += int64(n)
 	return n, t.err
 }
 
@@ -84,7 +86,8 @@ func open(r io.Reader, maxMemory int64) (*input, error) {
 		return nil, err
 	}
 	in.plain = tally{r: buf, check: in.withinLimits}
-	if in.events, err = trace.NewReader(bufio.NewReaderSize(&in.plain, bufferSize)); err != nil {
+	in.buf = bufio.NewReaderSize(&in.plain, bufferSize)
+	if in.events, err = trace.NewReader(in.buf); err != nil {
 		if in.format > markedFormat {
 			return nil, fmt.Errorf("the trace is in the format of Go 1.%d, which is newer than this treadle reads; update treadle", in.format)
 		}
@@ -97,7 +100,7 @@ func open(r io.Reader, maxMemory int64) (*input, error) {
 func formatOf(head []byte) (format int, _ error) {
 	switch _, err := fmt.Sscanf(string(head), "go 1.%d trace", &format); {
 	case len(head) == 0:
-		return 0, errors.New("the input is empty; expected an execution trace")
+		return 0, errEmpty
 	case len(head) < headerSize && bytes.HasPrefix([]byte("go 1."), head[:min(len(head), 5)]):
 		return 0, errors.New("the trace is truncated inside its header")
 	case err != nil:
@@ -161,7 +164,6 @@ func (in *input) explain(err error, usable bool) (ending, error) {
 		clean  = err == io.EOF //nolint:errorlint // A wrapped EOF is one that came too early.
 		ended  = errors.Is(in.plain.err, io.EOF)
 		marked = in.format >= markedFormat
-		closed = marked && in.plain.last == endOfGeneration
 	)
 	if in.plain.err != nil && !ended {
 		err = in.plain.err
@@ -171,11 +173,11 @@ func (in *input) explain(err error, usable bool) (ending, error) {
 
 	verdict, damaged := "damaged", true
 	switch {
-	case ended && clean && usable && (closed || !marked):
+	case ended && clean && usable && (!marked || in.whole == in.plain.bytes):
 		return ending{}, nil
-	case ended && (clean || marked && !closed), errors.Is(in.plain.err, io.ErrUnexpectedEOF):
+	case ended && (clean || marked), errors.Is(in.plain.err, io.ErrUnexpectedEOF):
 		if !usable {
-			return ending{warning: "The trace is truncated within its first second or so, before the tables that decode it: nothing could be read."}, nil
+			return ending{warning: unread}, nil
 		}
 		return ending{warning: truncated}, nil
 	case ended && !marked:
@@ -204,6 +206,9 @@ func (in *input) read(batch []trace.Event) (n int, err error) {
 	for ; n < len(batch); n++ {
 		if batch[n], err = in.events.ReadEvent(); err != nil {
 			return n, err
+		}
+		if batch[n].Kind() == trace.EventSync && in.plain.err == nil {
+			in.whole = in.plain.bytes - int64(in.buf.Buffered())
 		}
 	}
 	return n, in.heap.check() // Goroutines and sites take memory without any reading.

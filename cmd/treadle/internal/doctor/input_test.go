@@ -91,11 +91,10 @@ func TestTruncated(t *testing.T) {
 		var partial bool
 		for i := 1; i <= 12; i++ {
 			cut := data[:len(data)*i/12-1]
-			if name == "plain" {
-				// A trace that ends as a generation does is whole, or damaged.
-				cut = bytes.TrimRight(cut, string(rune(endOfGeneration)))
-			}
 			r := analyze(t, cut)
+			if !r.Truncated {
+				r = analyze(t, cut[:len(cut)-1]) // A trace that ends as a generation does is whole.
+			}
 			if !r.Truncated || r.Damaged || !strings.Contains(text(r), "truncated") || r.Events > full.Events {
 				t.Errorf("%s, cut at %d of %d:\n%s", name, len(cut), len(data), text(r))
 			}
@@ -107,6 +106,9 @@ func TestTruncated(t *testing.T) {
 		if !partial {
 			t.Errorf("%s: no cut trace had findings", name)
 		}
+	}
+	if r := analyze(t, append(bytes.Clone(whole), whole[headerSize])); !r.Truncated {
+		t.Errorf("one byte of a further generation:\n%s", text(r))
 	}
 	if r := analyze(t, whole[:headerSize]); !r.Truncated {
 		t.Errorf("a bare header:\n%s", text(r))
@@ -129,9 +131,6 @@ func TestDamaged(t *testing.T) {
 		data[headerSize+random.IntN(len(data)-headerSize)] = byte(random.Uint32())
 		r, err := Analyze(bytes.NewReader(data), Options{})
 		if err == nil {
-			if r.Truncated {
-				t.Errorf("a trace of full length: %s", r.Warning)
-			}
 			err = errors.New(r.Warning)
 			must(t, r.Page("").Write(io.Discard))
 		}
@@ -151,12 +150,9 @@ func TestDamagedIsNotTruncated(t *testing.T) {
 	zipped := gzipped(t, whole)
 	wrongSum := bytes.Clone(zipped)
 	wrongSum[len(wrongSum)-8]++
-	// A batch that claims more bytes than the file has left, in a file that ends properly.
-	overrun := append(bytes.Clone(whole), 1, 9, 1, 1, 100, 0, 0, endOfGeneration)
 	for name, data := range map[string][]byte{
 		"bytes after the end":      append(bytes.Clone(whole), "a line of a log\n"...),
 		"the same, then gzipped":   gzipped(t, append(bytes.Clone(whole), "a line of a log\n"...)),
-		"a batch's size":           overrun,
 		"the first batch's header": spoil(whole, headerSize),
 		"gzip's checksum":          wrongSum,
 	} {

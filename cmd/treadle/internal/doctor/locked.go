@@ -129,7 +129,6 @@ func (s *scheduler) handOver(g *goroutine, m *thread, p *proc) {
 	if wait > longestHandoff {
 		wait = s.now - max(g.since, p.vacated)
 	}
-	wait -= 4 * s.costs.event // the waker blocks, a P stops and starts, g starts
 	h := from.handoffFigures()
 	if reply {
 		h.replies.add(wait)
@@ -161,14 +160,13 @@ func (s *scheduler) lockedHandoffs() []Finding {
 		typical += switching
 		f := at.finding(LockedHandoff, &h.waits, "wait until the locked goroutine runs")
 		f.Lost, f.Count, f.Inferred = h.waits.sum+h.replies.sum, h.waits.n, !h.certain
-		f.Gain = switching
 		if h.stack != nil {
 			f.Stack = h.stack
 		}
 		f.Title = "Hand-offs to a goroutine locked to its thread"
 		f.Evidence = []string{fmt.Sprintf("%s cost %s each in thread switches, replies included (one way: %s).",
 			count(f.Count, "hand-off"), duration(f.Lost/time.Duration(f.Count)), f.summary())}
-		if h.target != nil {
+		if h.target != nil && h.target.File != "" && h.target != at {
 			f.Evidence = append(f.Evidence, fmt.Sprintf("The goroutine waits in %s.", h.target.Frame))
 		}
 		if f.Inferred {
@@ -176,22 +174,17 @@ func (s *scheduler) lockedHandoffs() []Finding {
 		} else {
 			f.Evidence = append(f.Evidence, "It is inside a callback from C, which locks it to the thread.")
 		}
-		f.Remedy = "Send more work in each hand-off, or stop waiting for each reply."
+		f.Remedy = "It also helps to send more work in each hand-off, or to stop waiting for each reply."
 		if slices.ContainsFunc(f.Stack, inTreadle) {
-			f.Remedy += " Treadle switches threads only for calls that are far apart, under NoSpin, or with no core to spare: was the machine busy?"
+			f.Remedy = "Treadle switches threads only for calls that are far apart, under NoSpin, or with no core to spare: was the machine busy? " + f.Remedy
 		} else {
-			f.Remedy += " Or use treadle.Thread or mainthread, which switch no threads during a burst of calls."
-			f.buildGain = scale(switching, switchesSaved)
+			f.help = faster
+			f.Remedy = `Build with "treadle build", which switches no threads during a run of calls. Or use treadle.Thread or mainthread. ` + f.Remedy
 			if library := f.library(); library != "" {
 				f.Evidence = append(f.Evidence, "The hand-offs are made by "+library+".")
-				f.Gain, f.Remedy = f.buildGain, `Build with "treadle build". To gain more: `+f.Remedy
 			}
 		}
 		found = append(found, f)
-	}
-	for i := range found {
-		f := &found[i]
-		f.Gain, f.buildGain = s.elapsed(f.Gain, typical), s.elapsed(f.buildGain, typical)
 	}
 	// A few waits that the OS stretched are no reason to change the program.
 	if n < fewestHandoffs || typical < scale(s.now, handoffShare/10) {

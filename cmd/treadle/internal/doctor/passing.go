@@ -56,14 +56,18 @@ type passFigures struct {
 	stack  []Frame // of the first wait
 }
 
-// pass handles a goroutine that waits, and has no part in a hand-off to a locked one.
-func (s *scheduler) pass(g *goroutine, st *stack, reason string, beside time.Duration) {
-	if s.gomaxprocs < 2 {
-		return
-	}
+// forOthers reports whether the trace gives this reason for a wait that another goroutine ends.
+func forOthers(reason string) bool {
 	switch reason {
 	case "chan send", "chan receive", "select", "sync", "sync.(*Cond).Wait":
-	default:
+		return true
+	}
+	return false
+}
+
+// pass handles a goroutine that waits, and has no part in a hand-off to a locked one.
+func (s *scheduler) pass(g *goroutine, st *stack, reason string, beside time.Duration) {
+	if s.gomaxprocs < 2 || !forOthers(reason) {
 		return
 	}
 	if st.site.passes == nil {
@@ -93,7 +97,7 @@ func (s *scheduler) passingWork() []Finding {
 			continue
 		}
 		ran := p.runs.capped(longestRun)
-		loss := min(time.Duration(p.runs.n)*s.costs.pass, ran)
+		loss := min(time.Duration(p.runs.n)*passPrice*s.crossing, ran)
 		switch mean := ran / time.Duration(p.runs.n); {
 		case p.mutex && mean <= briefOnMutex && float64(p.moved) <= mostMoved*float64(p.runs.n):
 			loss = max(loss, scale(p.beside, contention))
@@ -111,15 +115,16 @@ func (s *scheduler) passingWork() []Finding {
 		return nil
 	}
 	f := worst.finding(PassingWork, &all, "run between waits")
-	f.Lost, f.Gain, f.Count, f.Stack = lost, lost, all.n, worst.passes.stack
+	f.estimate(lost/priceDoubt, lost, lost*priceDoubt)
+	f.Count, f.Stack = all.n, worst.passes.stack
 	f.Title = "Goroutines mostly pass work to each other"
-	cause := fmt.Sprintf("Each wait and wake-up costs about %s, and spare Ps search for work in vain.", duration(s.costs.pass))
-	f.Remedy = "Pass more work at a time. Or try fewer cores, which saves only the search, usually under a fifth of the time: "
+	cause := "Each wait and wake-up takes CPU time, and spare Ps search for work in vain."
+	f.Remedy = "Pass more work at a time."
 	if worst.passes.mutex {
 		cause = "They contend for a mutex, so those that run beside its holder mostly spin."
-		f.Remedy = "Take the lock less often, or split it. Or try fewer cores, where the gain is CPU time and elapsed time gains less: "
+		f.Remedy = "Take the lock less often, or split it."
 	}
-	f.Remedy += "set GOMAXPROCS=1, or let adapt.Run with the policy Batch keep a placement only if it wins."
+	f.Remedy += " Or try fewer cores: set GOMAXPROCS=1, or let adapt.Run with the policy Batch keep a placement only if it wins."
 	f.Evidence = []string{
 		fmt.Sprintf("%.0f%% of the running time is in %s, each ending in a wait for another goroutine (%s).",
 			min(100*float64(all.sum)/float64(s.busy), 100), count(all.n, "brief run"), f.summary()),

@@ -117,7 +117,7 @@ func TestPatients(t *testing.T) {
 	piled := func(_ *Report, f Finding) bool { return 180 < f.Peak && f.Peak <= 200 && f.GainThreads == f.Peak-8 }
 	waited := func(callbacks int64) func(*Report, Finding) bool {
 		return func(_ *Report, f Finding) bool {
-			return f.Callbacks == callbacks && f.Gain > f.Lost/2 && f.P50 <= f.P99 && time.Millisecond < f.P99 && f.P99 <= f.Max && f.Max < f.Lost
+			return f.Callbacks == callbacks && f.P50 <= f.P99 && time.Millisecond < f.P99 && f.P99 <= f.Max && f.Max < f.Lost
 		}
 	}
 	for _, c := range []struct {
@@ -128,14 +128,15 @@ func TestPatients(t *testing.T) {
 		{"short", ShortCalls, counts(200_000, 0)},
 		{"short-crowd", ShortCalls, counts(360_000, 0)},
 		{"callbacks", ShortCalls, counts(100, 50_000)},
-		{"nested", ShortCalls, func(r *Report, f Finding) bool {
-			return counts(31_000, 3000)(r, f) && r.Advice.Gain < r.Untraced
-		}},
+		{"nested", ShortCalls, counts(31_000, 3000)},
 		{"pile", PileUp, piled},
 		{"pile-syscall", PileUp, piled},
 		{"wait", PWait, waited(0)},
 		{"wait-callback", PWait, waited(12)},
 		{"wait-c-thread", PWait, waited(12)},
+		{"woken", WokenWait, func(_ *Report, f Finding) bool { return f.Count == 20 && f.LostLow < f.Lost && f.Lost < f.LostHigh }},
+		{"sleep", SleepingCalls, func(_ *Report, f Finding) bool { return f.Count == 16*100 && f.Inferred && f.Lost == 0 }},
+		{"check", PointerCheck, func(_ *Report, f Finding) bool { return f.Count == 1000 && f.LostHigh > f.Lost }},
 		{"locked", LockedHandoff, func(_ *Report, f Finding) bool {
 			return f.Inferred && f.Count > 400 && slices.Contains(f.Stack, f.Site)
 		}},
@@ -158,10 +159,9 @@ func TestPatients(t *testing.T) {
 		})
 	}
 	t.Run("wait-crowd", func(t *testing.T) {
-		r := p.examine(t, "wait-crowd")
-		f := wantFirst(t, r, PWait, "wait-crowd")
-		if f.Gain > f.Lost/4 || !strings.Contains(f.Evidence[0], "callbacks to visit") {
-			t.Errorf("wrong figures:\n%s", text(r))
+		// The callers only wait for each other.
+		if r := p.examine(t, "wait-crowd"); r.has(PWait) {
+			t.Error(text(r))
 		}
 	})
 	for _, args := range []string{
@@ -180,11 +180,11 @@ func TestPatients(t *testing.T) {
 	}
 }
 
-// BenchmarkGain applies each remedy, and fails unless the gain is within a
-// factor of two of doctor's prediction. Give it a quiet machine, and a count:
+// BenchmarkLoss applies each remedy, and fails unless what that saves is in
+// doctor's range, or within 1.5 times its figure. Give it a quiet machine, and a count:
 //
-//	go test -run '^$' -bench Gain -benchtime 9x
-func BenchmarkGain(b *testing.B) {
+//	go test -run '^$' -bench Loss -benchtime 5x
+func BenchmarkLoss(b *testing.B) {
 	p := buildPatient(b)
 	for _, c := range []struct {
 		name, scale string
@@ -193,50 +193,40 @@ func BenchmarkGain(b *testing.B) {
 	}{
 		{"short", "3", ShortCalls, "ns"},
 		{"callbacks", "4", ShortCalls, "ns"},
-		{"pile", "1", PileUp, "threads"},
+		{"check", "1", PointerCheck, "ns"},
 		{"wait", "1", PWait, "ns"},
+		{"woken", "1", WokenWait, "ns"},
 		{"locked", "3", LockedHandoff, "ns"},
 		{"ring", "4", PassingWork, "cpu_ns"},
 		{"mutex", "2", PassingWork, "cpu_ns"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			var predicted, measured, ratios []float64
+			var low, high, saved []float64
 			for b.Loop() {
 				f := wantFirst(b, p.examine(b, "-scale", c.scale, c.name), c.kind, c.name)
-				want := float64(f.Gain) + float64(f.GainThreads)
-				got := p.run(b, "-scale", c.scale, c.name)[c.cost] - p.run(b, "-scale", c.scale, "-cured", c.name)[c.cost]
-				predicted, measured, ratios = append(predicted, want), append(measured, got), append(ratios, got/want)
+				if f.LostHigh == 0 {
+					f.LostLow, f.LostHigh = scale(f.Lost, 1/1.5), scale(f.Lost, 1.5)
+				}
+				low, high = append(low, float64(f.LostLow)), append(high, float64(f.LostHigh))
+				saved = append(saved, p.run(b, "-scale", c.scale, c.name)[c.cost]-p.run(b, "-scale", c.scale, "-cured", c.name)[c.cost])
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(predicted), "predicted-"+c.cost)
-			b.ReportMetric(median(measured), "measured-"+c.cost)
-			if ratio := reportRatios(b, ratios); ratio < 0.5 || ratio > 2 {
-				b.Errorf("the gain is %.2f times the prediction of %.0f %s; rounds: %.2f", ratio, median(predicted), c.cost, ratios)
+			b.ReportMetric(median(low)/1e6, "low-ms")
+			b.ReportMetric(median(saved)/1e6, "saved-ms")
+			b.ReportMetric(median(high)/1e6, "high-ms")
+			if median(saved) < median(low) || median(saved) > median(high) {
+				b.Errorf("the remedy saved %.0f ns, and doctor said %.0f to %.0f", saved, low, high)
 			}
 		})
 	}
 }
 
-// BenchmarkWorkInC compares doctor's figure for the work inside short calls
-// with the time that one untraced call takes to do it all.
-func BenchmarkWorkInC(b *testing.B) {
-	p := buildPatient(b)
-	var ratios []float64
-	for b.Loop() {
-		f := wantFirst(b, p.examine(b, "short-work"), ShortCalls, "short-work")
-		ratios = append(ratios, float64(f.CWork)/p.run(b, "-cured", "short-work")["ns"])
-	}
-	b.ReportMetric(0, "ns/op")
-	reportRatios(b, ratios)
-}
-
 func median(v []float64) float64 { return slices.Sorted(slices.Values(v))[len(v)/2] }
 
-func reportRatios(b *testing.B, ratios []float64) float64 {
+func reportRatios(b *testing.B, ratios []float64) {
 	b.ReportMetric(median(ratios), "ratio")
 	b.ReportMetric(slices.Min(ratios), "ratio-min")
 	b.ReportMetric(slices.Max(ratios), "ratio-max")
-	return median(ratios)
 }
 
 // BenchmarkPace compares an analysis with merely reading the events, in turns.

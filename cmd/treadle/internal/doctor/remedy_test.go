@@ -5,15 +5,13 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/exp/trace"
 )
 
 // oneSite returns a scheduler that has seen 10 ms of a program, and its only site.
 func oneSite() (*scheduler, *site) {
-	s := newScheduler(costsFor(DefaultCrossing))
+	s := newScheduler(Options{})
 	s.now, s.busy = 10*time.Millisecond, 10*time.Millisecond
-	return s, s.sites.site(Frame{"main.main", "/app/main.go", 1}, trace.NoStack)
+	return s, s.sites.site(Frame{"main.main", "/app/main.go", 1})
 }
 
 func TestBatchIsNotItsOwnRemedy(t *testing.T) {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"time"
 
 	"golang.org/x/exp/trace"
@@ -9,8 +10,10 @@ import (
 // A scheduler replays what the runtime's scheduler did. Times are measured
 // from the start of the trace.
 type scheduler struct {
-	costs    costs
-	clipped  bool // see clippedFrames
+	crossing time.Duration // see Options
+	watch    *Watch        // nil if there is none
+	births   []*watched    // those of its threads that are yet to appear
+	clipped  bool          // see clippedFrames
 	sites    siteTable
 	timeline timeline
 
@@ -24,26 +27,38 @@ type scheduler struct {
 	recentP [64]*proc
 
 	start           trace.Time
+	began           time.Time // the same by the wall clock, if the trace tells
 	now             time.Duration
 	events, created int64
 	gomaxprocs      int
 	maxProcs        int
 
-	runnable int
-	inCalls  int           // goroutines in C or a system call
-	pWaiting int           // goroutines that left C and have no P yet
-	busy     time.Duration // running Go code, or in a call while holding a P
-	overhead time.Duration // the part of busy that the tracer took for its stacks
-	overlap  overlap
-	usage    usage
+	runnable  int
+	inCalls   int           // goroutines in C or a system call
+	pWaiting  int           // goroutines that left C and have no P yet
+	busy      time.Duration // running Go code, or in a call while holding a P
+	unwinding time.Duration // the part of busy that the tracer may have taken for stacks with C on them
+	held      int           // Ps whose goroutine runs Go code or is in a call
+	wanted    time.Duration // for how long runnable goroutines could have used each P
+	overlap   overlap
+
+	preempted moment // the last time that a goroutine that computes lost its P
+	longCall  moment // the start of the last long C call that has returned
 
 	callbacks map[string]int64 // by name, where the trace logs them
+}
+
+// A moment is when something happened, and where if that is known.
+type moment struct {
+	at   time.Duration
+	site *site
 }
 
 type goroutine struct {
 	id      trace.GoID
 	state   trace.GoState
 	since   time.Duration // when it entered that state
+	started time.Duration // when it last got a P
 	thread  *thread       // where it last ran
 	proc    *proc         // nil unless it holds one
 	wokenOn *proc         // its last waker's
@@ -56,6 +71,7 @@ type goroutine struct {
 
 	call    callState
 	lock    lockState
+	wake    wakeState
 	overlap float64 // the scheduler's, when this last began to run
 }
 
@@ -63,6 +79,10 @@ type thread struct {
 	id   trace.ThreadID
 	last trace.GoID // the goroutine it last ran
 	lane *lane      // nil if the timeline has no room
+
+	inGo, inCalls time.Duration
+	until         time.Duration // the end of the last of those
+	answered      time.Duration // when it last woke a caller of a Thread or Pool
 }
 
 type proc struct {
@@ -71,16 +91,15 @@ type proc struct {
 	vacated   time.Duration // when a goroutine last left it
 	stopped   time.Duration // when a thread last gave it up
 	stoppedBy trace.ThreadID
-	stall     stall
+	forC      bool          // its last goroutine is one that calls C
+	computed  time.Duration // for how long that one ran, if it computes and was preempted
 }
 
-func newScheduler(c costs) *scheduler {
+func newScheduler(opts Options) *scheduler {
 	return &scheduler{
-		costs: c,
-		sites: siteTable{
-			byFrame: map[Frame]*site{}, stacks: map[stackKey]*stack{},
-			functions: map[string]*function{}, exported: map[string]string{},
-		},
+		crossing:   cmp.Or(opts.Crossing, DefaultCrossing),
+		watch:      opts.Watch,
+		sites:      newSiteTable(),
 		callbacks:  map[string]int64{},
 		goroutines: map[trace.GoID]*goroutine{},
 		threads:    map[trace.ThreadID]*thread{},
@@ -91,6 +110,9 @@ func newScheduler(c costs) *scheduler {
 func (s *scheduler) event(e *trace.Event) {
 	kind := e.Kind()
 	if kind == trace.EventSync {
+		if clock := e.Sync().ClockSnapshot; clock != nil && s.watch != nil && s.began.IsZero() {
+			s.began, s.births = clock.Wall.Add(e.Time().Sub(clock.Trace)), s.watch.births
+		}
 		s.endGeneration()
 		return
 	}
@@ -117,6 +139,18 @@ func (s *scheduler) event(e *trace.Event) {
 	}
 }
 
+// advance moves the clock on to now.
+func (s *scheduler) advance(now time.Duration) {
+	if now <= s.now {
+		return
+	}
+	if s.runnable > 0 && s.held > 0 {
+		s.wanted += (now - s.now) * time.Duration(min(s.runnable, s.held)) / time.Duration(s.held)
+	}
+	s.now = now
+	s.creditBirths()
+}
+
 func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 	from, to := t.Goroutine()
 	g := s.goroutine(t.Resource.Goroutine())
@@ -134,11 +168,7 @@ func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 	case trace.GoUndetermined:
 		s.created++
 	case trace.GoWaiting:
-		if waker := e.Goroutine(); waker != trace.NoGoroutine && waker != g.id {
-			by := s.goroutine(waker)
-			g.wokenOn = by.proc
-			s.wake(g, by, s.see(by, e.Stack()))
-		}
+		s.woken(g, e)
 	}
 	switch to {
 	case trace.GoRunnable:
@@ -146,11 +176,12 @@ func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 	case trace.GoRunning:
 		m, p := s.thread(e.Thread()), s.proc(e.Proc())
 		if from == trace.GoRunnable {
-			s.gotP(g)
+			s.gotP(g, p.forC)
+			s.resume(g)
 			s.handOver(g, m, p)
 		}
 		if g.proc == nil {
-			s.usage.hold(g, +1)
+			s.held, g.started, p.computed = s.held+1, s.now, 0
 		}
 		g.thread, g.proc, m.last, p.holder = m, p, g.id, g
 		g.overlap = s.overlap.change(s.now, +1)
@@ -161,12 +192,43 @@ func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 			g.thread = s.thread(e.Thread())
 			s.appearInCall(g, from, t.Stack)
 		}
+		g.call.wanted = s.wanted
 	case trace.GoNotExist:
 		delete(s.goroutines, g.id)
 		s.recentG[g.id&63] = nil
 	}
 	if g.state = to; from != trace.GoUndetermined {
 		g.since = s.now
+	}
+}
+
+// woken handles the event that ends the wait of g.
+func (s *scheduler) woken(g *goroutine, e *trace.Event) {
+	switch waker := e.Goroutine(); {
+	case waker == trace.NoGoroutine && e.Proc() == trace.NoProc:
+		s.noticed(g, nil)
+	case waker == trace.NoGoroutine:
+		s.noticed(g, s.proc(e.Proc()))
+	case waker != g.id:
+		by := s.goroutine(waker)
+		st := s.see(by, e.Stack())
+		g.wokenOn, g.wake.busy = by.proc, s.held >= s.gomaxprocs
+		s.wake(g, by, st)
+		s.answer(g, by.thread, st)
+	}
+}
+
+// preempt handles a goroutine that is made to give up its P.
+func (s *scheduler) preempt(g *goroutine, st *stack) {
+	if st == nil || st.site == nil || g.proc == nil {
+		return
+	}
+	if s.now-g.since >= computing {
+		s.preempted, g.proc.computed = moment{s.now, st.site}, s.now-g.started
+	}
+	if st.checking {
+		st.site.checks.samples++
+		st.site.checks.ran += s.now - g.started
 	}
 }
 
@@ -178,13 +240,19 @@ func (s *scheduler) leave(g *goroutine, to trace.GoState, t *trace.StateTransiti
 		return
 	case trace.GoRunning:
 		s.busy += s.now - g.since
+		g.wake.worked += s.now - g.since
+		g.thread.inGo, g.thread.until = g.thread.inGo+s.now-g.since, s.now
 		s.timeline.add(g.thread.lane, inGo, g.since, s.now)
 		beside := s.overlap.change(s.now, -1) - g.overlap
 		switch to {
 		case trace.GoWaiting:
-			s.block(g, s.see(g, t.Stack), t.Reason, time.Duration(beside))
+			st := s.see(g, t.Stack)
+			s.block(g, st, t.Reason, time.Duration(beside))
+			g.wake.blocked(st, t.Reason)
 		case trace.GoRunnable:
-			s.see(g, t.Stack)
+			if st := s.see(g, t.Stack); t.Reason == "preempted" {
+				s.preempt(g, st)
+			}
 		}
 	case trace.GoSyscall:
 		s.leaveCall(g, to)
@@ -197,11 +265,8 @@ func (s *scheduler) leave(g *goroutine, to trace.GoState, t *trace.StateTransiti
 // release parts g from its P.
 func (s *scheduler) release(g *goroutine) {
 	if p := g.proc; p != nil {
-		if g.state == trace.GoSyscall {
-			s.busy += s.now - g.since
-		}
-		s.usage.hold(g, -1)
-		p.holder, p.vacated, g.proc = nil, s.now, nil
+		s.held--
+		p.holder, p.vacated, p.forC, g.proc = nil, s.now, g.callsC, nil
 	}
 }
 
@@ -222,13 +287,10 @@ func (s *scheduler) create(g *goroutine, e *trace.Event) {
 func (s *scheduler) procMoves(e *trace.Event, t *trace.StateTransition) {
 	from, to := t.Proc()
 	p := s.proc(t.Resource.Proc())
-	switch {
-	case from == trace.ProcIdle && to == trace.ProcRunning:
-		p.stall.end(s.now)
-	case from == trace.ProcRunning && to == trace.ProcIdle:
-		p.stopped, p.stoppedBy = s.now, e.Thread()
+	if from == trace.ProcRunning && to == trace.ProcIdle {
+		p.stopped, p.stoppedBy, p.computed = s.now, e.Thread(), 0
 		if g := p.holder; g != nil && g.state == trace.GoSyscall {
-			s.retake(p, g)
+			s.keptP(g)
 			s.release(g)
 		}
 	}
@@ -247,7 +309,6 @@ func (s *scheduler) see(g *goroutine, id trace.Stack) *stack {
 		}
 		g.call.notice(g.last)
 	}
-	s.overhead += s.costs.stack(g.last.frames, g.last.depth > 0)
 	return g.last
 }
 
@@ -267,15 +328,9 @@ func (s *scheduler) finish() {
 	s.timeline.gauge(s.now, s.inCalls, s.pWaiting)
 	for _, g := range s.goroutines {
 		s.leave(g, trace.GoNotExist, nil)
-		s.gotP(g)
+		s.gotP(g, true)
 	}
 	s.endGeneration()
-}
-
-// untraced estimates how much of busy the program would have taken by itself.
-func (s *scheduler) untraced() time.Duration {
-	// The costs are estimates, and may be too high for the traced machine.
-	return max(s.busy-s.overhead-time.Duration(s.events)*s.costs.event, s.busy/10)
 }
 
 func (s *scheduler) goroutine(id trace.GoID) *goroutine {

@@ -1,49 +1,83 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 )
 
-// A site's calls are short if crossing is a fair part of each one's whole
-// price, with the Go code that leads to it. They are reported if, together with
-// other such sites, they cost the program something.
+// DefaultCrossing is the cost of an empty cgo call on a recent server.
+const DefaultCrossing = 35 * time.Nanosecond
+
+// A trace cannot show what a crossing costs: its clock ticks every 64 ns, and the
+// tracer takes longer than what it records. So these prices, in empty cgo calls,
+// are assumed, and a loss that rests on them is given as a range.
+const (
+	callbackPrice = 1.3 // from C to Go and back
+	checkPrice    = 0.4 // more for a call with pointers, if what they point to is small
+	puregoPrice   = 1   // more for a call through purego
+	reflectPrice  = 8   // more again if purego converts the arguments by reflection
+	passPrice     = 4   // a goroutine waits on a channel, and is woken
+
+	// priceDoubt is the factor by which they may be off, either way.
+	priceDoubt = 2
+)
+
+// A site's calls are short if crossing is a fair part of each one's time in C.
+// They are reported if, together with other such sites, they cost the program something.
 const (
 	shortDensity = 0.05
 	batchDensity = 0.25 // A batch is the remedy already, so only a nearly empty one is a fault.
-	shortShare   = 0.01
+	shortShare   = 0.02
 	shortFloor   = 500 * time.Microsecond
+
+	// helpShare is the share from which treadle build, which saves a part of each
+	// crossing, makes a difference that a user could notice.
+	helpShare = 0.05
+
+	longCall = 200 * time.Microsecond // Time beyond it in one call is mostly the OS's doing.
+	tracedC  = 500 * time.Nanosecond  // In shorter calls, the tracer's part hides the work in C.
 )
 
-func (s *scheduler) shortCalls() []Finding {
-	var found []Finding
+// price returns what the site's crossings cost, in empty cgo calls.
+func (c *callFigures) price() float64 {
+	return float64(c.calls) + callbackPrice*float64(c.callbacks) + checkPrice*float64(c.checked) +
+		puregoPrice*float64(c.callees[throughPurego]) + reflectPrice*float64(c.reflected)
+}
+
+func (s *scheduler) shortCalls() (found []Finding) {
 	for _, at := range s.sites.all {
 		c := at.calls
 		if c == nil || !c.inC || c.spans.n == 0 {
 			continue
 		}
-		lost := time.Duration(c.calls)*s.costs.crossing + time.Duration(c.callbacks)*s.costs.callback + time.Duration(c.checked)*s.costs.check
-		crossings := time.Duration(c.calls + c.callbacks)
-		price := c.spans.capped(longestGap) + crossings*s.costs.event + c.gaps - c.overhead
-		density := shortDensity
+		lost, density := scale(s.crossing, c.price()), shortDensity
 		if c.batched() {
 			density = batchDensity
 		}
-		if lost == 0 || lost < scale(price, density) {
+		if lost == 0 || lost < scale(c.spans.capped(longestSpan), density) {
 			continue
 		}
-		f := at.finding(ShortCalls, &c.spans, "time in C, without the tracer's")
-		f.Lost, f.Count, f.Callbacks = lost, c.calls, c.callbacks
-		// Each span holds half of a crossing.
-		f.CWork = max(c.spans.capped(longCall)-lost/2, 0)
-		f.Gain = s.elapsed(lost-lost/batchSize, 0)
-		s.explainShort(&f, c)
+		f := at.finding(ShortCalls, &c.spans, "time in C, with the tracer's")
+		f.estimate(lost/priceDoubt, lost, lost*priceDoubt)
+		f.Count, f.Callbacks = c.calls, c.callbacks
+		if f.P50 >= tracedC {
+			f.CWork = c.spans.capped(longCall)
+		}
+		explainShort(&f, c)
 		found = append(found, f)
 	}
 	// Idle time counts for little: a program that mostly waits still minds its CPU.
-	idle := max(s.now-s.busy, 0) / 10
-	return significant(found, max(shortFloor, scale(s.untraced()+idle, shortShare)))
+	busy := s.busy - s.unwinding + max(s.now-s.busy, 0)/10
+	found = significant(found, max(shortFloor, scale(busy, shortShare)))
+	if totalLost(found) >= scale(busy, helpShare) {
+		for i := range found {
+			found[i].help = faster
+			found[i].Remedy += ` "treadle build" saves a part of each crossing.`
+		}
+	}
+	return found
 }
 
 // batched reports whether the site only runs a ccall.Batch.
@@ -51,86 +85,47 @@ func (c *callFigures) batched() bool {
 	return c.callbacks == 0 && len(c.callees) == 1 && c.callees["C.treadle_run"] > 0
 }
 
-// Time beyond longCall in one call is stated apart from the work in C.
-const longCall = 200 * time.Microsecond
-
-// batchSize is the batch for which gains are stated.
-const batchSize = 64
-
-func (s *scheduler) explainShort(f *Finding, c *callFigures) {
+func explainShort(f *Finding, c *callFigures) {
 	f.Title = "Many short C calls"
 	made := fmt.Sprintf("%s to %s", count(c.calls, "call"), c.named())
-	price := fmt.Sprintf("%s a call", duration(s.costs.crossing))
-	f.Remedy = "Cross less often: move the loop into C, or queue the calls in a ccall.Batch. " +
-		"For a function that neither blocks nor calls back, ccall.Leaf saves about three quarters of the crossing."
-	if c.checked > 0 {
-		price += fmt.Sprintf(", %s more to check its pointers,", duration(s.costs.check))
-	}
-	if c.callbacks > 0 {
+	if c.foreign && c.calls == 0 {
+		made = c.calledBack() + " on threads that C started"
+	} else if c.callbacks > 0 {
 		made += ", which made " + c.calledBack()
-		price += fmt.Sprintf(" and %s a callback", duration(s.costs.callback))
+	}
+	f.Evidence = []string{made + "."}
+	if f.CWork > 0 {
+		f.Evidence = append(f.Evidence, "They spent "+duration(f.CWork)+" in C.")
+	}
+	switch library := f.library(); {
+	case c.reflected > c.calls/2:
+		f.Evidence = append(f.Evidence, "Most of the cost is purego's, which converts the arguments of each call by reflection.")
+		f.Remedy = "Where the arguments are integers or pointers, call purego.SyscallN in place of a function from RegisterFunc. Or cross less often."
+	case c.batched():
+		f.Remedy = "Add more calls to the ccall.Batch before each Run."
+	case library != "":
+		f.Evidence = append(f.Evidence, "The calls are made by "+library+".")
+		f.Remedy = "Call the library less often, or for more at a time."
+	case c.callbacks > c.calls:
+		f.Remedy = "Have C gather its results in an array and pass them over at once, or push them into a ccall.Queue."
+	default:
+		f.Remedy = "Cross less often: move the loop into C, or queue the calls in a ccall.Batch. " +
+			"A function that neither blocks nor calls back can go through ccall.Leaf."
 	}
 	if c.callbacks > c.calls {
 		f.Title = "Many short callbacks from C"
-		f.Remedy = "Have C gather its results in an array and pass them over at once, or push them into a ccall.Queue."
 	}
-	if c.foreign && c.calls == 0 {
-		made = c.calledBack() + " on threads that C started"
-	}
-	work := "about " + duration(f.CWork) + ", without the tracer's overhead"
-	if f.CWork < f.Lost/4 {
-		work = "too little for the trace to show"
-	}
-	f.Evidence = []string{
-		made + ".",
-		fmt.Sprintf("Crossing: %s, taking %s. Work in C: %s.", duration(f.Lost), strings.TrimSuffix(price, ","), work),
-	}
-	if beyond := c.spans.sum - c.spans.capped(longCall); beyond > max(f.CWork, f.Lost)/10 {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("%s took %s more: real work, or the OS ran another thread.",
-			count(c.spans.over(longCall), "long call"), duration(beyond)))
-	}
-	if c.batched() {
-		f.Remedy = "Add more calls to the ccall.Batch before each Run."
-	} else if library := f.library(); library != "" {
-		f.Evidence = append(f.Evidence, "The calls are made by "+library+".")
-		f.Remedy = "Call the library less often, or for more at a time. Only a change inside it gains all of this: " +
-			"moving its loop into C, or ccall.Batch."
-		if _, gain := s.leaves(c.callees); gain > 0 {
-			f.Gain = gain
-			f.Remedy = fmt.Sprintf("Build with %q. To gain more, call the library less often, or for more at a time.", buildCommand(nil))
-		}
-	}
-}
-
-// library returns the dependency that makes the call on the site's behalf, if any.
-func (f *Finding) library() string {
-	for _, frame := range f.Stack {
-		if frame == f.Site {
-			break
-		}
-		if authorOf(frame) == byDependency {
-			pkg, _ := splitName(frame.Function)
-			return pkg
-		}
-	}
-	return ""
 }
 
 // significant returns nothing unless the findings together lose at least
 // floor. A loop may spread its loss over many lines, so each of them need not.
 // Those that lose little, in themselves and beside the worst, are dropped.
-func significant(found []Finding, floor time.Duration) (kept []Finding) {
-	var total, worst time.Duration
-	for _, f := range found {
-		total += f.Lost
-		worst = max(worst, f.Lost)
+func significant(found []Finding, floor time.Duration) []Finding {
+	if len(found) == 0 || totalLost(found) < floor {
+		return nil
 	}
-	for _, f := range found {
-		if total >= floor && (f.Lost >= worst/10 || f.Lost >= 5*floor) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
+	worst := slices.MaxFunc(found, func(a, b Finding) int { return cmp.Compare(a.Lost, b.Lost) }).Lost
+	return slices.DeleteFunc(found, func(f Finding) bool { return f.Lost < worst/10 && f.Lost < 5*floor })
 }
 
 func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

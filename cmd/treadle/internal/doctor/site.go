@@ -1,6 +1,10 @@
 package doctor
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -8,8 +12,8 @@ import (
 	"golang.org/x/exp/trace"
 )
 
-// A site is a line of the user's code, with what has been charged to it. Each
-// set of figures is nil until it is needed.
+// A site is a line of the user's code, with what has been charged to it. The
+// pointers to figures are nil until they are needed.
 type site struct {
 	Frame
 	stack      []Frame // the commonest for calls, and otherwise the first seen
@@ -18,6 +22,9 @@ type site struct {
 	calls    *callFigures
 	handoffs *handoffFigures
 	passes   *passFigures
+	wakes    wakeFigures
+	queue    queueFigures
+	checks   checkFigures
 }
 
 // finding starts a finding at the site, with a distribution as its evidence.
@@ -28,20 +35,23 @@ func (at *site) finding(kind Kind, spread *histogram, measure string) Finding {
 // A stack is what doctor needs of one of the trace's stacks. The trace numbers
 // them afresh in each generation, which lasts about a second.
 type stack struct {
-	id       trace.Stack
-	site     *site // nil for the runtime's own work
-	own      bool  // site is in the user's code, not a library's
-	callee   string
-	inC      bool      // callee is a C function
-	fn       *function // that function
-	checked  bool      // cgo checks the pointers in its arguments
-	exported string    // the innermost callback's name
-	mutex    bool      // it is in a mutex
-	receives bool      // it is in a receive from a channel
-	frames   int
-	depth    int    // callbacks from C in progress
-	path     uint64 // a hash of the frames, the same in every generation
-	tail     uint64 // the path that is left if the stack is clipped
+	id        trace.Stack
+	site      *site // nil for the runtime's own work
+	own       bool  // site is in the user's code, not a library's
+	callee    string
+	inC       bool   // callee is a C function
+	reflects  bool   // purego converts its arguments by reflection
+	checked   bool   // cgo checks the pointers in its arguments
+	checking  bool   // it is in that check
+	inLibrary bool   // it is in a Thread or Pool
+	called    bool   // it is in there as a caller, and not as the thread
+	exported  string // the innermost callback's name
+	mutex     bool   // it is in a mutex
+	receives  bool   // it is in a receive from a channel
+	frames    int
+	depth     int    // callbacks from C in progress
+	path      uint64 // a hash of the frames, the same in every generation
+	tail      uint64 // the path that is left if the stack is clipped
 
 	entries // see calls.go
 }
@@ -53,8 +63,12 @@ type siteTable struct {
 	stacks  map[stackKey]*stack // of this generation
 	scratch []Frame
 
-	functions map[string]*function // by callee
-	exported  map[string]string    // names, by their stubs'
+	exported  map[string]string // names, by their stubs'
+	generated map[string]bool   // by file
+}
+
+func newSiteTable() siteTable {
+	return siteTable{byFrame: map[Frame]*site{}, stacks: map[stackKey]*stack{}, exported: map[string]string{}, generated: map[string]bool{}}
 }
 
 // A stack without any of the user's code is charged to its goroutine's origin:
@@ -101,24 +115,35 @@ func (t *siteTable) describe(id trace.Stack) *stack {
 		return st
 	}
 	if st.callee, st.inC = callee(frames); st.inC {
-		if t.functions[st.callee] == nil {
-			t.functions[st.callee] = new(function)
-		}
 		call := slices.IndexFunc(frames, func(f Frame) bool { return strings.Contains(f.Function, "._C") })
-		st.fn, st.checked = t.functions[st.callee], checksPointers(frames, call+1)
+		st.checked = checksPointers(frames, call+1)
+		st.reflects = st.callee == throughPurego && slices.ContainsFunc(frames, func(f Frame) bool { return strings.Contains(f.Function, "purego.RegisterFunc") })
 	}
 	st.mutex = strings.Contains(frames[0].Function, "Mutex).")
 	st.receives = strings.HasPrefix(frames[0].Function, "runtime.chanrecv")
-	if i, by := blame(frames); by != byRuntime {
-		st.site, st.own = t.site(frames[i], id), by == byUser
+	st.checking = slices.ContainsFunc(frames, inPointerCheck)
+	i, by := t.blame(frames)
+	switch by {
+	case byRuntime:
+		return st
+	case byTool:
+		st.site = t.site(Frame{Function: "(a goroutine with none of your code on its stack)"})
+	default:
+		st.site, st.own = t.site(frames[i]), by == byUser
+	}
+	if st.site.stack == nil {
+		st.site.stack = framesOf(id)
+	}
+	if in := slices.IndexFunc(frames, func(f Frame) bool { return strings.HasPrefix(f.Function, treadle+"/internal/thread.") }); in >= 0 {
+		st.inLibrary, st.called = true, by > byTool && in < i
 	}
 	return st
 }
 
-func (t *siteTable) site(f Frame, id trace.Stack) *site {
+func (t *siteTable) site(f Frame) *site {
 	at := t.byFrame[f]
 	if at == nil {
-		at = &site{Frame: f.printable(), stack: framesOf(id)}
+		at = &site{Frame: f.printable()}
 		t.byFrame[f] = at
 		t.all = append(t.all, at)
 	}
@@ -134,6 +159,8 @@ func framesOf(id trace.Stack) (frames []Frame) {
 	return frames
 }
 
+const throughPurego = "C through purego"
+
 // callee names what a goroutine with this stack calls, if it enters a system call.
 func callee(frames []Frame) (name string, inC bool) {
 	for _, f := range frames {
@@ -147,7 +174,7 @@ func callee(frames []Frame) (name string, inC bool) {
 		case name == "_cgo_cmalloc":
 			return "C.malloc", true
 		case strings.HasSuffix(pkg, "/purego"):
-			return "C through purego", true
+			return throughPurego, true
 		case pkg == "runtime", strings.Contains(strings.ToLower(name), "syscall"):
 			continue // Its caller says which system call.
 		}
@@ -160,7 +187,8 @@ func callee(frames []Frame) (name string, inC bool) {
 type author int
 
 const (
-	byRuntime author = iota // and code that tools generate
+	byRuntime author = iota // and the go command and cgo
+	byTool                  // Treadle's library, and files that say they are generated
 	byStandardLibrary
 	byDependency
 	byUser
@@ -168,11 +196,18 @@ const (
 
 // blame returns the innermost frame that is the user's, or failing that a
 // dependency's, or the standard library's.
-func blame(frames []Frame) (index int, by author) {
+func (t *siteTable) blame(frames []Frame) (index int, by author) {
 	for i, f := range frames {
-		if a := authorOf(f); a > by {
+		a := authorOf(f)
+		if a == byUser && t.isGenerated(f.File) {
+			a = byTool
+		}
+		if a > by {
 			index, by = i, a
 		}
+	}
+	if by == byStandardLibrary && slices.ContainsFunc(frames, inTreadle) {
+		return 0, byTool
 	}
 	if by == byStandardLibrary && authorOf(frames[len(frames)-1]) == byRuntime {
 		return 0, byRuntime // such as the tracer, writing its file
@@ -183,10 +218,41 @@ func blame(frames []Frame) (index int, by author) {
 	return index, by
 }
 
+// isGenerated reports whether a source file says that it is generated. Where the
+// source is not at hand, it knows only the names that treadle bind gives.
+func (t *siteTable) isGenerated(file string) bool {
+	is, known := t.generated[file]
+	if !known {
+		const largest = 64 << 20 // A trace may name any file.
+		is = strings.HasSuffix(file, ".bind.go")
+		if info, err := os.Stat(file); err == nil && strings.HasSuffix(file, ".go") && info.Mode().IsRegular() && info.Size() < largest {
+			head, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.PackageClauseOnly|parser.ParseComments)
+			is = err == nil && ast.IsGenerated(head)
+		}
+		t.generated[file] = is
+	}
+	return is
+}
+
+func inPointerCheck(f Frame) bool { return f.Function == "runtime.cgoCheckPointer" }
+
+// library returns the dependency that makes the call on the site's behalf, if any.
+func (f *Finding) library() string {
+	for _, frame := range f.Stack {
+		if frame == f.Site {
+			break
+		}
+		if pkg, _ := splitName(frame.Function); authorOf(frame) == byDependency && !strings.HasSuffix(pkg, "/purego") {
+			return pkg
+		}
+	}
+	return ""
+}
+
 // checksPointers reports whether frames[i] is the function literal in which cgo
 // wraps a call in order to check its pointer arguments.
 func checksPointers(frames []Frame, i int) bool {
-	return i > 0 && i+1 < len(frames) && strings.Contains(frames[i-1].Function, "._C") &&
+	return i > 0 && i+1 < len(frames) && (strings.Contains(frames[i-1].Function, "._C") || inPointerCheck(frames[i-1])) &&
 		frames[i].File == frames[i+1].File && frames[i].Line == frames[i+1].Line
 }
 
@@ -210,8 +276,9 @@ func authorOf(f Frame) author {
 		return byUser
 	case slices.Contains(standard, top):
 		return byStandardLibrary
-	case strings.Contains(f.File, "@v"), strings.Contains(f.File, "/vendor/"),
-		inTreadle(f):
+	case inTreadle(f):
+		return byTool
+	case strings.Contains(f.File, "@v"), strings.Contains(f.File, "/vendor/"):
 		return byDependency
 	}
 	return byUser

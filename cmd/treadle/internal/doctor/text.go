@@ -47,18 +47,18 @@ func (r *Report) WriteText(w io.Writer, style Style) error {
 			break
 		}
 		fmt.Fprintf(&b, "\n%s\n   %s\n", bold(f.headline(i)), f.Site)
-		for _, line := range append(f.Evidence[:len(f.Evidence):len(f.Evidence)], "Remedy: "+f.Remedy, f.gain()) {
+		for _, line := range append(f.Evidence[:len(f.Evidence):len(f.Evidence)], "Remedy: "+f.Remedy) {
 			wrap(&b, line, style.Width)
 		}
 	}
 	if r.Events > 0 {
-		verdict, command, trial := r.advice()
+		verdict, command, notes := r.advice()
 		fmt.Fprintf(&b, "\n%s\n", bold(verdict))
 		if command != "" {
 			fmt.Fprintf(&b, "   %s\n", command) // It is not wrapped, so that it can be pasted.
 		}
-		if trial != "" {
-			fmt.Fprintln(&b, trial)
+		for _, note := range notes {
+			fmt.Fprintln(&b, note)
 		}
 	}
 	_, err := io.WriteString(w, b.String())
@@ -91,18 +91,23 @@ func (r *Report) verdict() string {
 	if len(r.Findings) == 0 {
 		return "No findings."
 	}
-	return fmt.Sprintf("%s; %s lost, summed over goroutines.", count(len(r.Findings), "finding"), duration(r.Lost()))
+	return count(len(r.Findings), "finding") + ". Time lost is summed over goroutines."
 }
 
 func (f *Finding) headline(index int) string {
-	return fmt.Sprintf("%d. %s: %s lost", index+1, f.Title, duration(f.Lost))
+	return fmt.Sprintf("%d. %s: %s", index+1, f.Title, f.loss())
 }
 
-func (f *Finding) gain() string {
-	if f.GainThreads > 0 {
-		return fmt.Sprintf("Likely gain: %d fewer threads.", f.GainThreads)
+func (f *Finding) loss() string {
+	switch {
+	case f.Lost == 0 && f.Peak > 0:
+		return count(f.Peak, "thread")
+	case f.LostHigh == 0:
+		return duration(f.Lost) + " lost"
+	case f.LostLow == 0:
+		return "up to " + duration(f.LostHigh) + " lost"
 	}
-	return fmt.Sprintf("Likely gain: about %s of the run.", duration(f.Gain))
+	return duration(f.LostLow) + " to " + duration(f.LostHigh) + " lost"
 }
 
 func (l Latency) summary() string {

@@ -1,30 +1,108 @@
 package doctor
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 )
 
-// Try times the stock build and the advised one, in turns, and records the outcome.
-func (a *Advice) Try(rounds int, stock, advised func() error) error {
-	var took [2][]float64
-	for round := -1; round < rounds; round++ { // The first run of a new file is slow.
-		for side := range measure.Turns(round+1, 2) {
-			began := time.Now()
-			if err := [2]func() error{stock, advised}[side](); err != nil {
+// A Trial is the outcome of running the program untraced, after go build and
+// after the advised build, in turns.
+type Trial struct {
+	Rounds  int           `json:"rounds"`
+	Stock   time.Duration `json:"stock_ns"`
+	Advised time.Duration `json:"advised_ns"`
+	Gain    time.Duration `json:"gain_ns"`
+
+	// Stock over Advised, with its 95% interval.
+	Ratio float64 `json:"ratio"`
+	Low   float64 `json:"ratio_low"`
+	High  float64 `json:"ratio_high"`
+
+	// The advised build's CPU time over the other's; zero if too short to measure.
+	CPU     float64 `json:"cpu_ratio,omitempty"`
+	CPULow  float64 `json:"cpu_ratio_low,omitempty"`
+	CPUHigh float64 `json:"cpu_ratio_high,omitempty"`
+
+	// Counts are the runtime's own, from one run after a plain treadle build.
+	Counts map[string]int64 `json:"counts,omitempty"`
+}
+
+// clearGain is the least ratio that is worth another way of building.
+const clearGain = 1.05
+
+func wins(ratio measure.Summary) bool { return ratio.Low > 1 && ratio.Median >= clearGain }
+
+func (t *Trial) won() bool { return wins(measure.Summary{Median: t.Ratio, Low: t.Low}) }
+
+// A Variant is one way to build and run the program.
+type Variant int
+
+// The variants.
+const (
+	Stock     Variant = iota // go build
+	Treadle                  // treadle build
+	Adapt                    // treadle build --adapt
+	Unchecked                // go build, run without cgo's pointer check
+)
+
+// Variants returns those that are worth a trial, given the findings.
+func (r *Report) Variants() []Variant {
+	all := []Variant{Stock, Treadle}
+	if r.has(LockedHandoff) || r.has(PassingWork) {
+		all = append(all, Adapt)
+	}
+	if r.has(PointerCheck) {
+		all = append(all, Unchecked)
+	}
+	return all
+}
+
+func (r *Report) has(kind Kind) bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Kind == kind })
+}
+
+// A Run is what one run of the program took.
+type Run struct{ Wall, CPU time.Duration }
+
+// Try runs the variants in turns, and bases the advice on the outcome. They must
+// include Stock and Treadle.
+func (r *Report) Try(rounds int, variants []Variant, run func(Variant) (Run, error)) error {
+	wall, cpu := map[Variant][]float64{}, map[Variant][]float64{}
+	for round := range rounds {
+		for i := range measure.Turns(round, len(variants)) {
+			v := variants[i]
+			took, err := run(v)
+			if err != nil {
 				return err
 			}
-			if round >= 0 {
-				took[side] = append(took[side], float64(time.Since(began)))
-			}
+			wall[v], cpu[v] = append(wall[v], float64(took.Wall)), append(cpu[v], float64(took.CPU))
 		}
 	}
-	ratio := measure.Ratio(took[0], took[1])
-	a.Trial = &Trial{
-		Rounds: rounds, Stock: time.Duration(measure.Median(took[0])), Advised: time.Duration(measure.Median(took[1])),
-		Gain:  time.Duration(measure.Median(measure.Paired(took[0], took[1], func(x, y float64) float64 { return x - y }))),
-		Ratio: ratio.Median, Low: ratio.Low, High: ratio.High,
+	saved := func(by Variant) measure.Summary {
+		return measure.Summarize(measure.Paired(wall[Stock], wall[by], func(x, y float64) float64 { return x - y }))
+	}
+	a, best := &r.Advice, Treadle
+	if wall[Adapt] != nil && wins(measure.Ratio(wall[Treadle], wall[Adapt])) && wins(measure.Ratio(wall[Stock], wall[Adapt])) {
+		best, a.Command = Adapt, buildCommand(append([]string{"--adapt"}, r.buildArgs...))
+	}
+	speed := measure.Ratio(wall[Stock], wall[best])
+	t := &Trial{
+		Rounds: rounds, Stock: time.Duration(measure.Median(wall[Stock])), Advised: time.Duration(measure.Median(wall[best])),
+		Gain: time.Duration(saved(best).Median), Ratio: speed.Median, Low: speed.Low, High: speed.High,
+	}
+	if slices.Min(cpu[Stock]) > 0 {
+		used := measure.Ratio(cpu[best], cpu[Stock])
+		t.CPU, t.CPULow, t.CPUHigh = used.Median, used.Low, used.High
+	}
+	a.Trial, a.Gain, a.Little, r.Untraced = t, t.Gain, !t.won() && r.helped(shorter) == nil, t.Stock
+
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == PointerCheck }); i >= 0 && wall[Unchecked] != nil {
+		g, f := saved(Unchecked), &r.Findings[i]
+		f.Evidence = append(f.Evidence, fmt.Sprintf("Measured: with no check anywhere, the run was %s to %s shorter.",
+			duration(time.Duration(max(g.Low, 0))), duration(time.Duration(max(g.High, 0)))))
 	}
 	return nil
 }

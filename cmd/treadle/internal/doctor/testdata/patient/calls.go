@@ -4,6 +4,8 @@ package main
 int add(int a, int b);
 int add_many(int a, int n);
 void store(int *p);
+typedef struct { char *text; int length; } cell;
+static int measure(cell *c) { return c->length; }
 void nap(int us);
 void await(int fd, int ms);
 void each(int n, int us);
@@ -21,7 +23,9 @@ import (
 func init() {
 	programs["short"] = short
 	programs["short-crowd"] = shortCrowd
-	programs["short-work"] = shortWork
+	programs["check"] = check
+	programs["sleep"] = sleep
+	programs["woken"] = woken
 	programs["callbacks"] = callbacks
 	programs["nested"] = nested
 	programs["pile"] = pile
@@ -56,15 +60,25 @@ func shortCrowd() {
 	})
 }
 
-// shortWork does some work in each call, or the same work in one if cured.
-func shortWork() {
-	if *cured {
-		C.add_many(0, C.int(100_000*200**scale))
-		return
+// check has cgo check a whole slice on each call, or if cured a copy of one element.
+func check() {
+	cells := make([]C.cell, 100_000)
+	for i := range 1000 {
+		if *cured {
+			one := cells[i]
+			C.measure(&one)
+		} else {
+			C.measure(&cells[i]) // planted: check
+		}
 	}
-	for range 100_000 * *scale {
-		C.add_many(0, 200) // planted: short-work
-	}
+}
+
+func sleep() {
+	together(16, func(int) {
+		for range 100 {
+			C.nap(100) // planted: sleep
+		}
+	})
 }
 
 var visited func()
@@ -162,6 +176,14 @@ func wait() {
 	})
 }
 
+func woken() {
+	loaded(func() {
+		for range 20 {
+			time.Sleep(2 * time.Millisecond) // planted: woken
+		}
+	})
+}
+
 func waitCallback() {
 	visited = func() {}
 	loaded(func() {
@@ -181,18 +203,12 @@ func waitCrowd() {
 	})
 }
 
-var deliveries = make(chan int)
-
 //export deliver
 func deliver() {
-	deliveries <- 1 // planted: wait-c-thread
+	runtime.Gosched() // planted: wait-c-thread
 }
 
 func waitCThread() {
-	go func() {
-		for range deliveries {
-		}
-	}()
 	loaded(func() { C.on_c_thread(C.int(12 * *scale)) })
 }
 

@@ -1,0 +1,45 @@
+package doctor
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// cgo's pointer check leaves no event. But the runtime preempts a goroutine that
+// has run for 10 to 20 ms, and the trace has its stack at that moment. So each
+// preemption is a sample of where that time went.
+const (
+	fewestSamples = 3
+	checkShare    = 0.05 // of the time that goroutines ran
+
+	// A preemption that is due while the tracer runs strikes just after it. So the
+	// samples count only where more Go code runs before each call than the tracer's.
+	tracedGap = time.Microsecond
+)
+
+// checkFigures describe the preemptions inside the pointer check at a site.
+type checkFigures struct {
+	samples int
+	ran     time.Duration // what they stand for
+}
+
+func (s *scheduler) pointerChecks() (found []Finding) {
+	for _, at := range s.sites.all {
+		c := at.calls
+		if c == nil || at.checks.samples < fewestSamples || c.beforeChecked < time.Duration(c.checked)*tracedGap || c.checked == 0 {
+			continue
+		}
+		lost, doubt := min(at.checks.ran, c.beforeChecked), 2/math.Sqrt(float64(at.checks.samples))
+		f := at.finding(PointerCheck, &c.spans, "time in C")
+		f.estimate(scale(lost, max(1-doubt, 0)), lost, scale(lost, 1+doubt))
+		f.Count, f.Title = c.checked, "cgo's pointer check"
+		f.Evidence = []string{
+			fmt.Sprintf("%s to %s pass Go pointers, and %s found the goroutine checking them.", count(c.checked, "call"), c.named(), count(at.checks.samples, "preemption")),
+			"For a pointer to one element, cgo checks the whole slice or array.",
+		}
+		f.Remedy = "Pass a copy of the element, or keep the array in C's memory. GODEBUG=cgocheck=0 switches the check off for the whole program."
+		found = append(found, f)
+	}
+	return significant(found, scale(s.busy, checkShare))
+}

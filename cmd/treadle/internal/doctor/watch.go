@@ -1,0 +1,163 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/exp/trace"
+)
+
+// A Watch is Linux's account of a traced process. It has what a trace lacks: the
+// threads that never run Go, and how long each thread was awake.
+type Watch struct {
+	threads map[trace.ThreadID]*watched
+	births  []*watched       // in the order in which they were first seen
+	peak    []trace.ThreadID // the most that there were at once
+	stacks  stackMemory      // at that time
+}
+
+type watched struct {
+	first, last time.Time     // when it was seen
+	awake       time.Duration // running or waiting for a CPU, until last
+	by          *site         // the C call that probably started it
+}
+
+const (
+	watchPeriod = 10 * time.Millisecond
+	watchRest   = 20 // It rests for so many times as long as it looks, however many threads there are.
+)
+
+// WatchProcess follows a process until ctx ends. It sees nothing where there is no /proc.
+func WatchProcess(ctx context.Context, pid int) *Watch {
+	w, dir := &Watch{threads: map[trace.ThreadID]*watched{}}, "/proc/"+strconv.Itoa(pid)
+	for {
+		began := time.Now()
+		w.look(dir, began)
+		select {
+		case <-ctx.Done():
+			return w
+		case <-time.After(max(watchPeriod, watchRest*time.Since(began))):
+		}
+	}
+}
+
+// look ignores errors, since a thread or the process may end at any time.
+func (w *Watch) look(dir string, now time.Time) {
+	tasks, _ := os.ReadDir(dir + "/task")
+	var alive []trace.ThreadID
+	for _, task := range tasks {
+		n, _ := strconv.Atoi(task.Name())
+		id := trace.ThreadID(n)
+		t := w.threads[id]
+		if t == nil {
+			t = &watched{first: time.Now()}
+			w.threads[id], w.births = t, append(w.births, t)
+		}
+		var running, ready time.Duration
+		text, _ := os.ReadFile(dir + "/task/" + task.Name() + "/schedstat")
+		if _, err := fmt.Sscan(string(text), &running, &ready); err == nil && running > 0 {
+			t.last, t.awake = now, running+ready
+		}
+		alive = append(alive, id)
+	}
+	if len(alive) > len(w.peak) {
+		if w.peak = alive; len(alive) > pileMargin {
+			text, _ := os.ReadFile(dir + "/smaps")
+			w.stacks = stacksIn(string(text))
+		}
+	}
+}
+
+// timed reports whether the threads' times are known.
+func (w *Watch) timed() bool { return w != nil && len(w.births) > 0 && w.births[0].awake > 0 }
+
+// sleepShare returns the least part of its time in calls for which m was asleep.
+func (s *scheduler) sleepShare(m *thread) float64 {
+	if s.watch == nil || s.watch.threads[m.id] == nil || m.inCalls == 0 {
+		return 0
+	}
+	t := s.watch.threads[m.id]
+	awake := t.awake + min(max(m.until-t.last.Sub(s.began), 0), m.until) // It may have run since the last look.
+	return min(max(float64(m.inGo+m.inCalls-awake)/float64(m.inCalls), 0), 1)
+}
+
+// stackMemory sums up the stacks of threads, in bytes.
+type stackMemory struct{ n, size, resident int64 }
+
+// stacksIn reads /proc/PID/smaps. The C library puts a small guard below each stack.
+func stacksIn(smaps string) (all stackMemory) {
+	const largestGuard = 64 << 10
+	var (
+		guardEnd uint64
+		isStack  bool
+	)
+	for line := range strings.Lines(smaps) {
+		var (
+			from, to uint64
+			access   string
+			kB       int64
+		)
+		if _, err := fmt.Sscanf(line, "Rss: %d", &kB); err == nil && isStack {
+			all.resident += kB << 10
+		} else if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &access); err == nil {
+			if isStack = from == guardEnd && access == "rw-p"; isStack {
+				all.n, all.size = all.n+1, all.size+int64(to-from)
+			} else if access == "---p" && to-from <= largestGuard {
+				guardEnd = to
+			}
+		}
+	}
+	return all
+}
+
+// creditBirths puts the threads that have appeared down to the long C call that began last.
+func (s *scheduler) creditBirths() {
+	due := func() bool { return len(s.births) > 0 && s.births[0].first.Sub(s.began) <= s.now }
+	if !due() {
+		return
+	}
+	latest := s.longCall
+	for _, g := range s.goroutines {
+		if g.state == trace.GoSyscall && g.call.inC && g.call.site != nil && g.since > latest.at && s.now-g.since > sleepTime {
+			latest = moment{g.since, g.call.site}
+		}
+	}
+	for ; due(); s.births = s.births[1:] {
+		s.births[0].by = latest.site
+	}
+}
+
+func (s *scheduler) cThreads() []Finding {
+	if s.watch == nil || s.events == 0 {
+		return nil
+	}
+	n, by := 0, map[*site]int{}
+	for _, id := range s.watch.peak {
+		if t := s.watch.threads[id]; s.threads[id] == nil && t.by != nil {
+			n++
+			by[t.by]++
+		}
+	}
+	if n < s.threadLimit()+pileMargin {
+		return nil
+	}
+	at := slices.MaxFunc(slices.Collect(maps.Keys(by)), func(a, b *site) int { return cmp.Compare(by[a], by[b]) })
+	f := at.finding(CThreads, &at.calls.spans, "length of a call")
+	f.Count, f.Peak, f.Inferred, f.Title = at.calls.calls, n, true, "C starts many threads"
+	f.Evidence = []string{
+		fmt.Sprintf("The process had %d threads at once, and %d never ran Go code.", len(s.watch.peak), n),
+		fmt.Sprintf("%d appeared during or just after calls to %s.", by[at], at.calls.named()),
+	}
+	if m := s.watch.stacks; m.n >= int64(n) {
+		f.Evidence = append(f.Evidence, fmt.Sprintf("The stacks of all threads reserved %s MiB, of which %s KiB were in memory.", commas(m.size>>20), commas(m.resident>>10)))
+	}
+	f.Remedy = "A library may start a team for each thread that calls it, as OpenMP does. Call it from one treadle.Thread or a small Pool, or limit its teams, as OMP_NUM_THREADS does."
+	return []Finding{f}
+}

@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/exp/trace"
+)
+
+// procDir makes what /proc has of a process whose threads have each been awake for 3 ms.
+func procDir(t *testing.T, threads int) string {
+	dir, smaps := t.TempDir(), "1000-2000 rw-p 00000000 00:00 0\nRss: 999 kB\n"
+	for i := 1; i <= threads; i++ {
+		task := filepath.Join(dir, "task", fmt.Sprint(i))
+		must(t, os.MkdirAll(task, 0o777))
+		must(t, os.WriteFile(filepath.Join(task, "schedstat"), []byte("1000000 2000000 5\n"), 0o666))
+		guard := i << 24
+		smaps += fmt.Sprintf("%x-%x ---p 00000000 00:00 0\nRss: 0 kB\n%[2]x-%x rw-p 00000000 00:00 0\nRss: 8 kB\n", guard, guard+4096, guard+4096+8<<20)
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "smaps"), []byte(smaps), 0o666))
+	return dir
+}
+
+func watching(t *testing.T, threads int) (*scheduler, *site) {
+	s, at := oneSite()
+	s.watch, s.events, s.maxProcs = &Watch{threads: map[trace.ThreadID]*watched{}}, 1, 2
+	s.watch.look(procDir(t, threads), time.Now())
+	s.began, s.births = time.Now().Add(-s.now), s.watch.births
+	return s, at
+}
+
+func TestThreadsOfC(t *testing.T) {
+	for ranGo, want := range map[int]string{5: "35 never ran Go code", 20: ""} {
+		s, at := watching(t, 40)
+		at.callFigures()
+		s.longCall = moment{1, at}
+		for i := range ranGo {
+			s.thread(trace.ThreadID(i + 1))
+		}
+		s.advance(2 * s.now)
+		r := s.report(Options{})
+		if out := text(r); want == "" && len(r.Findings) > 0 || want != "" && (!strings.Contains(out, want) || !strings.Contains(out, "320 MiB, of which 320 KiB")) {
+			t.Errorf("%d ran Go:\n%s", ranGo, out)
+		}
+	}
+}
+
+func TestSleepingOrComputing(t *testing.T) {
+	const ms = time.Millisecond
+	for name, c := range map[string]struct {
+		inCalls time.Duration
+		watched bool
+		want    string
+	}{
+		"asleep":     {9 * ms, true, "Calls sleep, and keep their Ps: 6 ms to 9 ms lost"},
+		"computing":  {3 * ms, true, "No findings"},
+		"trace only": {9 * ms, false, "may be asleep: up to 9 ms lost"},
+	} {
+		s, at := watching(t, 1)
+		if s.watch.threads[1].last = s.began.Add(s.now); !c.watched {
+			s.watch = nil
+		}
+		m, calls := s.thread(1), at.callFigures()
+		m.inCalls, m.until, calls.kept[m] = c.inCalls, s.now, 9*ms
+		calls.spans.add(c.inCalls)
+		if out := strings.ReplaceAll(text(s.report(Options{})), ".00 ms", " ms"); !strings.Contains(out, c.want) {
+			t.Errorf("%s:\n%s", name, out)
+		}
+	}
+}
+
+func TestCrash(t *testing.T) {
+	stack := func(state, inner, function string) string {
+		return fmt.Sprintf("goroutine 7 gp=0xc0 m=5 [%s]:\n%s(0x1, {0x2})\n\t/go/src/x.go:1 +0x4b fp=0x1\n%s(...)\n\tC:/my app/a.go:9\n"+
+			"created by main.main in goroutine 1\n\t/app/main.go:3 +0x1\n\n", state, inner, function)
+	}
+	few := stack("syscall", "syscall.Syscall", "main.few") + strings.Repeat(stack("chan receive", "runtime.gopark", "main.idle"), 5)
+	for want, dump := range map[string]string{
+		"held a thread each, in C.read": few + strings.Repeat(stack("syscall, 2 minutes", "main._Cfunc_read", "main.(*T).many"), 3),
+		"each locked to a thread":       few + strings.Repeat(stack("select, locked to thread", "runtime.gopark", "main.(*T).many"), 3),
+	} {
+		if ReadCrash(strings.NewReader("panic: no\n\n"+dump)) != nil {
+			t.Error("a panic is taken for thread exhaustion")
+		}
+		crash := ReadCrash(strings.NewReader(strings.Repeat("x", 1<<20) + "\nfatal error: thread exhaustion\n\n" + dump))
+		r, err := Analyze(strings.NewReader(""), Options{Crash: crash})
+		must(t, err)
+		if len(r.Findings) != 1 || r.Findings[0].Peak != 3 || r.Findings[0].Site != (Frame{"main.(*T).many", "C:/my app/a.go", 9}) || !strings.Contains(text(r), want) {
+			t.Errorf("want %q:\n%s", want, text(r))
+		}
+		must(t, r.Page("").Write(io.Discard))
+	}
+}
