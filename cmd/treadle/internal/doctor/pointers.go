@@ -30,7 +30,7 @@ func (s *scheduler) pointerChecks() (found []Finding) {
 		if c == nil || at.checks.samples < fewestSamples || c.beforeChecked < time.Duration(c.checked)*tracedGap || c.checked == 0 {
 			continue
 		}
-		lost, doubt := min(at.checks.ran, c.beforeChecked), 2/math.Sqrt(float64(at.checks.samples))
+		lost, doubt := scale(min(at.checks.ran, c.beforeChecked), s.onCPU()), 2/math.Sqrt(float64(at.checks.samples))
 		f := at.finding(PointerCheck, &c.spans, "time in C")
 		f.estimate(scale(lost, max(1-doubt, 0)), lost, scale(lost, 1+doubt))
 		f.Count, f.Title = c.checked, "cgo's pointer check"
@@ -41,5 +41,5 @@ func (s *scheduler) pointerChecks() (found []Finding) {
 		f.Remedy = "Pass a copy of the element, or keep the array in C's memory. GODEBUG=cgocheck=0 switches the check off for the whole program."
 		found = append(found, f)
 	}
-	return significant(found, scale(s.busy, checkShare))
+	return significant(found, scale(s.busy, checkShare*s.onCPU()))
 }

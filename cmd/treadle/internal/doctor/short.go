@@ -69,7 +69,7 @@ func (s *scheduler) shortCalls() (found []Finding) {
 		found = append(found, f)
 	}
 	// Idle time counts for little: a program that mostly waits still minds its CPU.
-	busy := s.busy - s.unwinding + max(s.now-s.busy, 0)/10
+	busy := max(scale(s.busy, s.onCPU())-s.unwinding, 0) + max(s.now-s.busy, 0)/10
 	found = significant(found, max(shortFloor, scale(busy, shortShare)))
 	if totalLost(found) >= scale(busy, helpShare) {
 		for i := range found {

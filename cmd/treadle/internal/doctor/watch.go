@@ -20,36 +20,38 @@ type Watch struct {
 	threads map[trace.ThreadID]*watched
 	births  []*watched       // in the order in which they were first seen
 	peak    []trace.ThreadID // the most that there were at once
-	stacks  stackMemory      // at that time
+	smaps   []byte           // the mappings at that time
 }
 
 type watched struct {
 	first, last time.Time     // when it was seen
 	awake       time.Duration // running or waiting for a CPU, until last
+	running     time.Duration // the part of that on a CPU
 	by          *site         // the C call that probably started it
 }
 
+// The process is looked at so often, and less often for each thread, since a look
+// at one takes about 15 µs of a CPU that the program might want.
 const (
-	watchPeriod = 10 * time.Millisecond
-	watchRest   = 20 // It rests for so many times as long as it looks, however many threads there are.
+	watchPeriod  = 10 * time.Millisecond
+	threadPeriod = 200 * time.Microsecond
 )
 
 // WatchProcess follows a process until ctx ends. It sees nothing where there is no /proc.
 func WatchProcess(ctx context.Context, pid int) *Watch {
 	w, dir := &Watch{threads: map[trace.ThreadID]*watched{}}, "/proc/"+strconv.Itoa(pid)
 	for {
-		began := time.Now()
-		w.look(dir, began)
+		threads := w.look(dir, time.Now())
 		select {
 		case <-ctx.Done():
 			return w
-		case <-time.After(max(watchPeriod, watchRest*time.Since(began))):
+		case <-time.After(watchPeriod + time.Duration(threads)*threadPeriod):
 		}
 	}
 }
 
 // look ignores errors, since a thread or the process may end at any time.
-func (w *Watch) look(dir string, now time.Time) {
+func (w *Watch) look(dir string, now time.Time) (threads int) {
 	tasks, _ := os.ReadDir(dir + "/task")
 	var alive []trace.ThreadID
 	for _, task := range tasks {
@@ -63,20 +65,35 @@ func (w *Watch) look(dir string, now time.Time) {
 		var running, ready time.Duration
 		text, _ := os.ReadFile(dir + "/task/" + task.Name() + "/schedstat")
 		if _, err := fmt.Sscan(string(text), &running, &ready); err == nil && running > 0 {
-			t.last, t.awake = now, running+ready
+			t.last, t.awake, t.running = now, running+ready, running
 		}
 		alive = append(alive, id)
 	}
 	if len(alive) > len(w.peak) {
 		if w.peak = alive; len(alive) > pileMargin {
-			text, _ := os.ReadFile(dir + "/smaps")
-			w.stacks = stacksIn(string(text))
+			w.smaps, _ = os.ReadFile(dir + "/smaps")
 		}
 	}
+	return len(alive)
 }
 
 // timed reports whether the threads' times are known.
 func (w *Watch) timed() bool { return w != nil && len(w.births) > 0 && w.births[0].awake > 0 }
+
+// onCPU returns the part of their time awake for which the threads that ran Go had
+// a CPU, or 1 if that is unknown. On a busy machine, the trace shows the rest as work.
+func (s *scheduler) onCPU() float64 {
+	if !s.watch.timed() {
+		return 1
+	}
+	running, awake := time.Duration(1), time.Duration(1)
+	for id, t := range s.watch.threads {
+		if m := s.threads[id]; m != nil {
+			running, awake = running+t.running, awake+t.awake
+		}
+	}
+	return float64(running) / float64(awake)
+}
 
 // sleepShare returns the least part of its time in calls for which m was asleep.
 func (s *scheduler) sleepShare(m *thread) float64 {
@@ -155,7 +172,7 @@ func (s *scheduler) cThreads() []Finding {
 		fmt.Sprintf("The process had %d threads at once, and %d never ran Go code.", len(s.watch.peak), n),
 		fmt.Sprintf("%d appeared during or just after calls to %s.", by[at], at.calls.named()),
 	}
-	if m := s.watch.stacks; m.n >= int64(n) {
+	if m := stacksIn(string(s.watch.smaps)); m.n >= int64(n) {
 		f.Evidence = append(f.Evidence, fmt.Sprintf("The stacks of all threads reserved %s MiB, of which %s KiB were in memory.", commas(m.size>>20), commas(m.resident>>10)))
 	}
 	f.Remedy = "A library may start a team for each thread that calls it, as OpenMP does. Call it from one treadle.Thread or a small Pool, or limit its teams, as OMP_NUM_THREADS does."
