@@ -96,16 +96,17 @@ func BenchmarkAdvice(b *testing.B) {
 	b.Setenv("GOWORK", "off")
 	b.Chdir("internal/doctor/testdata/real")
 	for _, c := range []struct {
-		args  string
-		first doctor.Kind // empty if there is nothing to gain
+		args   string
+		first  doctor.Kind
+		little bool
 	}{
-		{"draws", doctor.LockedHandoff},
-		{"symbols sleep", doctor.SleepingCalls},
-		{"symbols", doctor.ShortCalls},
-		{"keys", doctor.ShortCalls},
-		{"rows", doctor.ShortCalls},
-		{"blocks", ""},
-		{"cells", ""},
+		{"draws", doctor.LockedHandoff, false},
+		{"symbols sleep", doctor.SleepingCalls, false},
+		{"symbols", doctor.ShortCalls, false},
+		{"keys", doctor.ShortCalls, false},
+		{"rows", doctor.ShortCalls, true},
+		{"blocks", doctor.ShortCalls, true},
+		{"cells", "", true},
 	} {
 		b.Run(c.args, func(b *testing.B) {
 			for b.Loop() {
@@ -116,7 +117,7 @@ func BenchmarkAdvice(b *testing.B) {
 				}
 				t := r.Advice.Trial
 				b.Logf("%s: %v (%v-%v) of %v; %s: %.2fx (%.2f-%.2f)", first.Kind, first.Lost, first.LostLow, first.LostHigh, t.Stock, r.Advice.Command, t.Ratio, t.Low, t.High)
-				if first.Kind != c.first || c.first == "" && !r.Advice.Little {
+				if first.Kind != c.first || c.little && t.Low > 1.1 || !c.little && r.Advice.Little {
 					b.Errorf("want %q first: %+v", c.first, r)
 				}
 			}

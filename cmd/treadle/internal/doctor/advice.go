@@ -53,6 +53,9 @@ func buildCommand(args []string) string {
 	return strings.Join(words, " ")
 }
 
+// notableCount leaves out what the runtime counts in any program as it starts.
+const notableCount = 100
+
 // advice returns the sentence before the command, the command if it is worth
 // running, and the sentences after it.
 func (r *Report) advice() (verdict, command string, notes []string) {
@@ -61,7 +64,7 @@ func (r *Report) advice() (verdict, command string, notes []string) {
 	case a.Little && t == nil:
 		return "There is little to gain from treadle build.", "", nil
 	case t == nil:
-		return "With no change to the code, this build addresses " + findings(r.helped(faster)) + ":",
+		return "With no change to the code, this build may help with " + findings(r.helped(faster)) + ":",
 			a.Command, []string{`"treadle doctor run --try" measures what it gains.`}
 	case a.Little:
 		verdict = "There is little to gain from treadle build: the trial showed no clear gain."
@@ -77,7 +80,9 @@ func (r *Report) advice() (verdict, command string, notes []string) {
 	}
 	var did []string
 	for _, name := range slices.Sorted(maps.Keys(t.Counts)) {
-		did = append(did, printable(name)+" "+commas(t.Counts[name]))
+		if n := t.Counts[name]; n >= notableCount {
+			did = append(did, printable(name)+" "+commas(n))
+		}
 	}
 	if did != nil {
 		notes = append(notes, "The runtime counted: "+strings.Join(did, ", ")+".")

@@ -42,7 +42,11 @@ func (s *scheduler) sleepingCalls() (found []Finding) {
 		f.estimate(least, least, most)
 		f.Count, f.Callbacks, f.Inferred, f.help = c.calls, c.callbacks, !s.watch.timed(), faster
 		f.Title = "Calls sleep, and keep their Ps"
-		f.Evidence = []string{fmt.Sprintf("Threads in %s kept Ps for %s while other goroutines were ready to run (%s).", c.named(), duration(most), f.summary())}
+		who := "Threads in " + c.named()
+		if c.foreign {
+			who = "Threads that C started, back in C after this callback,"
+		}
+		f.Evidence = []string{fmt.Sprintf("%s kept Ps for %s while other goroutines were ready to run (%s).", who, duration(most), f.summary())}
 		f.Remedy = `Build with "treadle build", where such a thread gives up its P first. Or raise GOMAXPROCS. Neither helps if the calls wait for each other.`
 		if f.Inferred {
 			f.Title = "Calls keep their Ps, and may be asleep"

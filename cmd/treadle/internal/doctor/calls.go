@@ -279,9 +279,6 @@ func (s *scheduler) settle(st *stack) {
 	c.calls += calls
 	c.callbacks += resumed
 	c.callees[st.callee] += st.count
-	if st.checked {
-		c.checked, c.beforeChecked = c.checked+calls, c.beforeChecked+st.gaps
-	}
 	if st.reflects {
 		c.reflected += st.count
 	}
@@ -289,7 +286,10 @@ func (s *scheduler) settle(st *stack) {
 	if st.depth > 0 {
 		slow = st.count
 	}
-	s.unwinding += min(st.gaps, time.Duration(slow)*time.Duration(st.frames)*slowFrame)
+	unwinding := min(st.gaps, time.Duration(slow)*time.Duration(st.frames)*slowFrame)
+	if s.unwinding += unwinding; st.checked {
+		c.checked, c.beforeChecked = c.checked+calls, c.beforeChecked+st.gaps-unwinding
+	}
 	if st.count > st.site.stackCount {
 		st.site.stack, st.site.stackCount = framesOf(st.id), st.count
 	}

@@ -115,8 +115,10 @@ type Finding struct {
 	measure string // what spread and Latency are of
 }
 
+// estimate sets the time lost. A narrow range would claim more than a run can
+// tell about the next one, so it becomes a single figure.
 func (f *Finding) estimate(low, likely, high time.Duration) {
-	if f.Lost = likely; low < high {
+	if f.Lost = likely; low+low/2 < high {
 		f.LostLow, f.LostHigh = low, high
 	}
 }

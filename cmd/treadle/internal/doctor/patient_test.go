@@ -134,9 +134,9 @@ func TestPatients(t *testing.T) {
 		{"wait", PWait, waited(0)},
 		{"wait-callback", PWait, waited(12)},
 		{"wait-c-thread", PWait, waited(12)},
-		{"woken", WokenWait, func(_ *Report, f Finding) bool { return f.Count == 20 && f.LostLow < f.Lost && f.Lost < f.LostHigh }},
+		{"woken", WokenWait, func(_ *Report, f Finding) bool { return f.Count == 20 && f.P50 > time.Millisecond }},
 		{"sleep", SleepingCalls, func(_ *Report, f Finding) bool { return f.Count == 16*100 && f.Inferred && f.Lost == 0 }},
-		{"check", PointerCheck, func(_ *Report, f Finding) bool { return f.Count == 1000 && f.LostHigh > f.Lost }},
+		{"check", PointerCheck, func(_ *Report, f Finding) bool { return f.Count == 1000 }},
 		{"locked", LockedHandoff, func(_ *Report, f Finding) bool {
 			return f.Inferred && f.Count > 400 && slices.Contains(f.Stack, f.Site)
 		}},
@@ -144,10 +144,10 @@ func TestPatients(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			p := p
-			if c.name == "nested" || c.name == "callbacks" {
-				// Tracing takes 10 to 25 times what these programs do, so on a
+			if c.kind == ShortCalls {
+				// Tracing takes up to 25 times what these programs do, so on a
 				// loaded machine their loss would fall under the threshold.
-				p.opts.Crossing = 4 * DefaultCrossing
+				p.opts.Crossing = 6 * DefaultCrossing
 			}
 			if c.name == "nested" && strings.HasPrefix(*toolchain, "go1.22") {
 				t.Skip("Go 1.22 clips the stacks of calls inside callbacks")
@@ -167,7 +167,7 @@ func TestPatients(t *testing.T) {
 	for _, args := range []string{
 		"healthy-c", "healthy-workers", "healthy-mutex", "healthy-consumer", "healthy-frames", "healthy-jobs",
 		"healthy-iterator", "healthy-idle",
-		"-cured short", "-cured callbacks", "-cured locked", "-cured mutex",
+		"-cured short", "-cured callbacks", "-cured locked", "-cured mutex", "-cured check",
 	} {
 		t.Run(args, func(t *testing.T) {
 			if args == "healthy-iterator" && strings.HasPrefix(*toolchain, "go1.22") {

@@ -10,7 +10,7 @@ import (
 // has run for 10 to 20 ms, and the trace has its stack at that moment. So each
 // preemption is a sample of where that time went.
 const (
-	fewestSamples = 3
+	fewestSamples = 5
 	checkShare    = 0.05 // of the time that goroutines ran
 
 	// A preemption that is due while the tracer runs strikes just after it. So the

@@ -8,17 +8,17 @@ import (
 )
 
 // DefaultCrossing is the cost of an empty cgo call on a recent server.
-const DefaultCrossing = 35 * time.Nanosecond
+const DefaultCrossing = 25 * time.Nanosecond
 
 // A trace cannot show what a crossing costs: its clock ticks every 64 ns, and the
 // tracer takes longer than what it records. So these prices, in empty cgo calls,
 // are assumed, and a loss that rests on them is given as a range.
 const (
-	callbackPrice = 1.3 // from C to Go and back
+	callbackPrice = 1.8 // from C to Go and back
 	checkPrice    = 0.4 // more for a call with pointers, if what they point to is small
-	puregoPrice   = 1   // more for a call through purego
+	puregoPrice   = 1.5 // more for a call through purego
 	reflectPrice  = 8   // more again if purego converts the arguments by reflection
-	passPrice     = 4   // a goroutine waits on a channel, and is woken
+	passPrice     = 6   // a goroutine waits on a channel, and is woken
 
 	// priceDoubt is the factor by which they may be off, either way.
 	priceDoubt = 2
@@ -60,7 +60,7 @@ func (s *scheduler) shortCalls() (found []Finding) {
 			continue
 		}
 		f := at.finding(ShortCalls, &c.spans, "time in C, with the tracer's")
-		f.estimate(lost/priceDoubt, lost, lost*priceDoubt)
+		f.estimate(min(lost/priceDoubt, s.busy), min(lost, s.busy), min(lost*priceDoubt, s.busy))
 		f.Count, f.Callbacks = c.calls, c.callbacks
 		if f.P50 >= tracedC {
 			f.CWork = c.spans.capped(longCall)

@@ -100,7 +100,7 @@ func (f *Finding) headline(index int) string {
 
 func (f *Finding) loss() string {
 	switch {
-	case f.Lost == 0 && f.Peak > 0:
+	case f.Peak > 0 && f.Lost < time.Millisecond:
 		return count(f.Peak, "thread")
 	case f.LostHigh == 0:
 		return duration(f.Lost) + " lost"

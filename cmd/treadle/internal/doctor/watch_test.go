@@ -57,18 +57,18 @@ func TestSleepingOrComputing(t *testing.T) {
 		watched bool
 		want    string
 	}{
-		"asleep":     {9 * ms, true, "Calls sleep, and keep their Ps: 6 ms to 9 ms lost"},
+		"asleep":     {6 * ms, true, "Calls sleep, and keep their Ps: 9 ms to 18 ms lost"},
 		"computing":  {3 * ms, true, "No findings"},
-		"trace only": {9 * ms, false, "may be asleep: up to 9 ms lost"},
+		"trace only": {9 * ms, false, "may be asleep: up to 18 ms lost"},
 	} {
 		s, at := watching(t, 1)
 		if s.watch.threads[1].last = s.began.Add(s.now); !c.watched {
 			s.watch = nil
 		}
 		m, calls := s.thread(1), at.callFigures()
-		m.inCalls, m.until, calls.kept[m] = c.inCalls, s.now, 9*ms
+		m.inCalls, m.until, calls.kept[m] = c.inCalls, s.now, 18*ms
 		calls.spans.add(c.inCalls)
-		if out := strings.ReplaceAll(text(s.report(Options{})), ".00 ms", " ms"); !strings.Contains(out, c.want) {
+		if out := text(s.report(Options{})); !strings.Contains(out, c.want) {
 			t.Errorf("%s:\n%s", name, out)
 		}
 	}

@@ -62,7 +62,7 @@ func shortCrowd() {
 
 // check has cgo check a whole slice on each call, or if cured a copy of one element.
 func check() {
-	cells := make([]C.cell, 100_000)
+	cells := make([]C.cell, 300_000)
 	for i := range 1000 {
 		if *cured {
 			one := cells[i]
