@@ -27,8 +27,10 @@ func (s *scheduler) asleep(c *callFigures) (least, most time.Duration) {
 	return least, most
 }
 
-// sleepingShare is the part of all the Ps' time that sleeping calls must take.
-const sleepingShare = 0.05
+const (
+	sleepingShare = 0.05 // of all the Ps' time
+	fewestSleeps  = 50   // The runtime takes the P from a few long calls by itself.
+)
 
 func (s *scheduler) sleepingCalls() (found []Finding) {
 	floor := max(waitFloor, scale(s.now, sleepingShare*float64(s.maxProcs)))
@@ -53,7 +55,7 @@ func (s *scheduler) sleepingCalls() (found []Finding) {
 			f.Evidence = append(f.Evidence, `That is no loss if they compute. A trace does not tell, but "treadle doctor run" on Linux does.`)
 		}
 		// Calls of the usual length must be the cause, and not a few that the OS stretched.
-		if c.spans.over(sleepTime) > c.spans.n/10 && (f.Inferred && most >= floor || !f.Inferred && least > most/4) {
+		if c.spans.over(sleepTime) >= max(fewestSleeps, c.spans.n/10) && (f.Inferred && most >= floor || !f.Inferred && least > most/4) {
 			found = append(found, f)
 		}
 	}

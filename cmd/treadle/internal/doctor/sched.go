@@ -144,8 +144,8 @@ func (s *scheduler) advance(now time.Duration) {
 	if now <= s.now {
 		return
 	}
-	if s.runnable > 0 && s.held > 0 {
-		s.wanted += (now - s.now) * time.Duration(min(s.runnable, s.held)) / time.Duration(s.held)
+	if unserved := s.runnable - max(s.gomaxprocs-s.held, 0); unserved > 0 && s.held > 0 {
+		s.wanted += (now - s.now) * time.Duration(min(unserved, s.held)) / time.Duration(s.held)
 	}
 	s.now = now
 	s.creditBirths()

@@ -67,7 +67,9 @@ func TestSleepingOrComputing(t *testing.T) {
 		}
 		m, calls := s.thread(1), at.callFigures()
 		m.inCalls, m.until, calls.kept[m] = c.inCalls, s.now, 18*ms
-		calls.spans.add(c.inCalls)
+		for range 100 {
+			calls.spans.add(c.inCalls / 100)
+		}
 		if out := text(s.report(Options{})); !strings.Contains(out, c.want) {
 			t.Errorf("%s:\n%s", name, out)
 		}
