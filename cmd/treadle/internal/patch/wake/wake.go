@@ -55,7 +55,7 @@ var Change = change.Change{
 			change.InOrder("goschedImpl", "dropg()", "globrunqput(gp)", "wakep()", "schedule()"),
 
 			// Making room for a woken goroutine.
-			change.After("ready", "wakep()", "if mp.p.ptr().treadleWake.state.Load() == treadleComputing { treadleMakeRoom(mp, gp) }"),
+			change.After("ready", "wakep()", "if mp.lockedg != 0 || mp.p.ptr().treadleWake.state.Load() == treadleComputing { treadleMakeRoom(mp, gp) }"),
 			change.Last("goready", "if getg().preempt { treadleYieldIfAsked() }"),
 			change.After("exitsyscallNoP", "unlock(&sched.lock)", "if pp == nil { treadleReturned() }"),
 			change.Before("mPark", "notesleep(&gp.m.park)", "if gp.m.treadleWake.returned { treadleRetry() }"),

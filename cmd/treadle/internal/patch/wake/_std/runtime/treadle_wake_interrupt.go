@@ -129,10 +129,17 @@ func treadleTakeSignal() {
 	}
 }
 
-// treadleMakeRoom is called when the marked goroutine on mp has woken another. It stops in
+// treadleMakeRoom is called when a marked or locked goroutine on mp has woken another. It stops in
 // goready, or if it holds a lock there, at its next call of a function.
 func treadleMakeRoom(mp *m, woken *g) {
 	pp := mp.p.ptr()
+	if mp.lockedg != 0 && mp.curg != nil {
+		// One that is locked costs two thread switches to stop, and is most likely answering
+		// calls. So this counts as a wait.
+		mp.curg.treadleMark = 0
+		treadleSwitched(pp)
+		return
+	}
 	if mp.curg == nil || woken.treadleMark != 0 || !treadleWakeChange.on || !treadleSaturated() {
 		return
 	}
