@@ -35,9 +35,13 @@ func TestWake(t *testing.T) {
 	t.Run("no signal cuts C short", func(t *testing.T) { p.Run(t, "sleeps", "undisturbed\n", "GOMAXPROCS=2") })
 	t.Run("idle", func(t *testing.T) { p.Run(t, "idle", "asleep\n", "GOMAXPROCS=2") })
 	t.Run("no search of every P", func(t *testing.T) {
-		const procs = 32
-		if n := p.Run(t, "many", "", "GOMAXPROCS=32").Counts["wake"]; n["interrupted"] == 0 || n["probes"] > n["interrupted"]*procs/4 {
-			t.Errorf("got the counts %v", n)
+		for _, procs := range []string{"2", "16", "64", "256"} {
+			n := p.Run(t, "many", "", "GOMAXPROCS="+procs).Counts["wake"]
+			wakeUps := n["polled"] + n["deadlines"]
+			t.Logf("%s Ps: %d examined for %d wake-ups", procs, n["probes"], wakeUps)
+			if n["interrupted"] == 0 || n["probes"] > 32*max(wakeUps, n["interrupted"]) {
+				t.Errorf("%s Ps: got the counts %v", procs, n)
+			}
 		}
 	})
 }
