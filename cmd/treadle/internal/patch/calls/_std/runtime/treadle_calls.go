@@ -3,6 +3,7 @@
 //	this file                learning
 //	treadle_calls_sleep.go   the change named sleep: a thread that will wait gives up its P first
 //	treadle_calls_crowd.go   the change named crowd: calls that compute take turns
+//	treadle_calls_quota.go   keeping the first within a CPU quota
 //
 // A stay is the time that a thread spends outside Go in one piece. Its key is the C function
 // that it called, the callback that it returned from, or the system call. Nearly all stays are
@@ -150,7 +151,7 @@ func treadleBeginStay() {
 	stay.watched, stay.caught = false, false
 	f := &treadleFuncs[treadlePlace(stay.key)]
 	score, sleeps := f.score.Load(), f.computes.Load() < 0
-	if stay.admitted || sleeps && score >= treadleSleepScore && treadleSleepChange.on {
+	if stay.admitted || sleeps && score >= treadleSleepScore && treadleSleepChange.on && !treadleQuota.overdrawn.Load() {
 		treadleRelease(mp)
 	}
 	if stay.beganCPU = -1; !sleeps || score < treadleMaxScore || cheaprandn(treadleSampleEvery) == 0 {

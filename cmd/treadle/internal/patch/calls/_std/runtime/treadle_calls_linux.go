@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"internal/goarch"
+	"internal/runtime/cgroup"
 	"internal/runtime/syscall/linux"
 	"unsafe"
 )
@@ -17,6 +18,17 @@ func treadleThreadCPU(mp *m) int64 { return treadleClock(^int32(mp.procid)<<3 | 
 
 // treadleProcessCPU is the same for all threads.
 func treadleProcessCPU() int64 { return treadleClock(2) }
+
+// treadleCPUQuota returns how many CPUs the process's cgroup may use, or 0 if that is unlimited or unknown.
+func treadleCPUQuota() float64 {
+	if !cgroupOK {
+		return 0
+	}
+	if cpus, ok, err := cgroup.ReadCPULimit(cgroupCPU); ok && err == nil {
+		return cpus
+	}
+	return 0
+}
 
 func treadleClock(id int32) int64 {
 	var t struct{ sec, nsec int }

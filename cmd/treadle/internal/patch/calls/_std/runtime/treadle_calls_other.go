@@ -4,3 +4,4 @@ package runtime
 
 func treadleThreadCPU(*m) int64 { return -1 }
 func treadleProcessCPU() int64  { return -1 }
+func treadleCPUQuota() float64  { return 0 }

@@ -108,5 +108,9 @@ func treadleOthersHaveTimers(pp *p) bool {
 // treadleTendCalls is sysmon's part. It reports whether sysmon should go on ticking though
 // every P is idle. Otherwise each thread that came back from a sleep would have to wake it.
 func treadleTendCalls(now int64) bool {
-	return treadleTendCrowd(now) || now-treadleReleased.Load() < forcePreemptNS
+	released := now-treadleReleased.Load() < forcePreemptNS
+	if released || treadleQuota.overdrawn.Load() {
+		treadleTendQuota(now)
+	}
+	return treadleTendCrowd(now) || released
 }
