@@ -9,10 +9,10 @@ import (
 func TestCalls(t *testing.T) {
 	patchtest.NeedLinux(t)
 	patchtest.NeedCgo(t)
-	p := patchtest.Build(t, "testdata/program")
+	p := patchtest.Build(t, "testdata/program", "-ldflags=-checklinkname=0")
 	for mode, want := range map[string]string{
 		"sleep": "released\nkept\nreleased\n", "callback": "released\n", "syscall": "released\n", "network": "released\n",
-		"barrier": "queued\n", "brief": "passed\n", "short": "queued\nexempt\n",
+		"barrier": "queued\n", "brief": "passed\n", "short": "queued\nexempt\n", "quota": "released\nkept\nreleased\n",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			p.Run(t, mode, want, "GOMAXPROCS=1")
