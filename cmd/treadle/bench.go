@@ -152,7 +152,7 @@ func (f *benchFlags) run(cmd *cobra.Command, names []string) error {
 		f.time = bench.Share(len(plan.cases), f.quick)
 	}
 
-	ctx, stop := untilInterrupted(cmd.Context())
+	ctx, stop := untilEndSignal(cmd.Context())
 	defer stop()
 	report, err := plan.measure(ctx, bench.Options{Quick: f.quick, Time: f.time}, f.study)
 	if err == nil {

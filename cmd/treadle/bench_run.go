@@ -16,14 +16,6 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/study"
 )
 
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	return signal.NotifyContext(ctx, signals...)
-}
-
 // measure runs the plan until it is done or ctx ends.
 func (p benchPlan) measure(ctx context.Context, rows bench.Options, studies study.Options) (*study.Report, error) {
 	// Progress written to a closed pipe must not end the process before it has cleaned up.

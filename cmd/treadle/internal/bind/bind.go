@@ -30,6 +30,8 @@ import (
 	"strconv"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/natefinch/atomic"
 )
 
 // Format is the version of the input's syntax. It changes only if a line that was valid no longer is.
@@ -204,18 +206,12 @@ func replace(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode()
-	}
-	tmp, err := os.CreateTemp(filepath.Dir(path), ".treadle-bind-*")
-	if err != nil {
+	_, before := os.Stat(path)
+	if err := atomic.WriteFile(path, bytes.NewReader(data)); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	defer os.Remove(tmp.Name())
-	_, err = tmp.Write(data)
-	if err := errors.Join(err, tmp.Chmod(mode), tmp.Close()); err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
+	if errors.Is(before, fs.ErrNotExist) {
+		return os.Chmod(path, 0o644) // WriteFile makes a new file private.
 	}
-	return os.Rename(tmp.Name(), path)
+	return nil
 }
