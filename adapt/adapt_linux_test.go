@@ -73,7 +73,7 @@ func TestHoldsNothingInProc(t *testing.T) {
 		links, _ := filepath.Glob("/proc/self/fd/*")
 		return len(links) > 0 && !slices.ContainsFunc(links, func(link string) bool {
 			target, _ := os.Readlink(link)
-			return strings.HasPrefix(target, "/proc/")
+			return strings.HasPrefix(target, "/proc/") && filepath.Base(target) != "statm" // which Go 1.28 holds
 		})
 	})
 }
