@@ -46,7 +46,7 @@ func init() {
 //go:nowritebarrierrec
 func treadleTrimWhenIdle() {
 	mp := getg().m
-	if GOOS != "linux" || !treadleTrimChange.on || _cgo_getstackbound == nil || mp == &m0 || mp.treadleTrimmedAt == mp.ncgocall ||
+	if GOOS != "linux" || !treadleTrimChange.on || !iscgo || mp == &m0 || mp.treadleTrimmedAt == mp.ncgocall ||
 		notetsleep(&mp.park, treadleTrimAfter) {
 		return
 	}
@@ -54,7 +54,11 @@ func treadleTrimWhenIdle() {
 
 	// The bounds in g0 are an estimate, which can reach into another thread's memory.
 	var bounds [2]uintptr
-	asmcgocall(_cgo_getstackbound, unsafe.Pointer(&bounds))
+	if inGo := treadleGoStackBounds(); inGo != nil {
+		bounds[0], bounds[1] = inGo()
+	} else if _cgo_getstackbound != nil {
+		asmcgocall(_cgo_getstackbound, unsafe.Pointer(&bounds))
+	}
 	sp := sys.GetCallerSP()
 	low, high := alignUp(bounds[0], physPageSize), alignDown(sp-treadleStackInUse, physPageSize)
 	if bounds[0] != 0 && low < high && sp < bounds[1] {
