@@ -119,7 +119,7 @@ func TestCountOfAllocationsDoesNotWaitForAStuckController(t *testing.T) {
 	patchtest.NeedLinux(t)
 	patchtest.NeedGo(t)
 	var out bytes.Buffer
-	b := instrument.Builder{Adapt: true, Stdout: &out, Stderr: &out}
+	b := instrument.Builder{Adapt: true, Env: []string{"TREADLE_ADAPT=vote"}, Stdout: &out, Stderr: &out}
 	if err := b.Test(t.Context(), "-vet=off", "-count=1", "-timeout="+testutil.Patience.String(), "./testdata/bubble"); err != nil {
 		t.Errorf("got %v and\n%s", err, &out)
 	}

@@ -12,6 +12,17 @@ import (
 // PinProcess sleeps with a lock that the controller needs. In a bubble, it wakes
 // only once AllocsPerRun has returned.
 func TestCountWhilePinning(t *testing.T) {
+	// This traffic makes the vote want one CPU, half a second from the start.
+	busy := make(chan int)
+	go func() {
+		for {
+			busy <- 0
+		}
+	}()
+	go func() {
+		for range busy {
+		}
+	}()
 	synctest.Test(t, func(t *testing.T) {
 		allowed, err := cpu.Allowed()
 		if err != nil {
@@ -19,7 +30,7 @@ func TestCountWhilePinning(t *testing.T) {
 		}
 		go cpu.PinProcess(allowed)
 		synctest.Wait()
-		for left := syscall.NsecToTimespec(300e6); syscall.Nanosleep(&left, &left) != nil; {
+		for left := syscall.NsecToTimespec(1200e6); syscall.Nanosleep(&left, &left) != nil; {
 		}
 		if n := testing.AllocsPerRun(1, func() {}); n != 0 {
 			t.Error(n, "allocations")
