@@ -13,8 +13,7 @@ var treadleAgent struct {
 	running atomic.Bool
 	claimed atomic.Int32
 
-	goid atomic.Uint64 // of the controller, once it has started
-	note note          // on which it sleeps; woken once at most, by a claim
+	note note // on which it sleeps; woken once at most, by a claim
 
 	// Hold adds to holds and then reads awake; treadleWakeUnlessHeld does the reverse.
 	holds atomic.Int32
@@ -36,7 +35,6 @@ func (Treadle) Control(f func()) {
 
 func treadleControl(f func()) {
 	a := &treadleAgent
-	a.goid.Store(getg().goid)
 	a.running.Store(true)
 	if a.claimed.Load() == 0 {
 		f()
@@ -44,8 +42,6 @@ func treadleControl(f func()) {
 	a.awake.Store(false)
 	a.running.Store(false)
 }
-
-func treadleIsController() bool { return getg().goid == treadleAgent.goid.Load() }
 
 // InLibrary reports whether the process is a C program's, which has loaded this one.
 func (Treadle) InLibrary() bool { return islibrary || isarchive }
