@@ -8,12 +8,10 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,22 +30,17 @@ func count(t *testing.T, dir string) int {
 
 // noLeaks checks that f leaves no descriptor and no C thread behind.
 func noLeaks(t *testing.T, f func()) {
-	cThreads := func() int { return count(t, "/proc/self/task") - ccall.ThreadCount() }
 	must(t, newQueue(t, 64).Close()) // The poller's descriptors stay.
-	must(t, ccall.Prewarm(8))        // Go should not need a thread while limits are low.
-	// An emulator has threads of its own. Go counts a thread before it exists,
-	// so one look may find too few.
-	fds, threads := count(t, "/proc/self/fd"), 0
-	for range 5 {
-		threads = max(threads, cThreads())
-		time.Sleep(2 * time.Millisecond)
-	}
+	fds := count(t, "/proc/self/fd")
 	f()
-	if now := count(t, "/proc/self/fd"); now != fds {
-		t.Errorf("descriptors went from %d to %d", fds, now)
+	// malloc opens a file for a moment when it makes an arena.
+	testutil.Eventually(t, "the descriptors to be closed", func() bool { return count(t, "/proc/self/fd") <= fds })
+	if !emulated { // An emulator has threads of its own.
+		testutil.Eventually(t, "every thread to be Go's", func() bool { return count(t, "/proc/self/task") == ccall.ThreadCount() })
 	}
-	testutil.Eventually(t, "the C threads to end", func() bool { return cThreads() <= threads })
 }
+
+var emulated = os.Getenv("TREADLE_TEST_EXEC") != ""
 
 // withLimit runs f with a lower limit on a resource of this process.
 func withLimit(t *testing.T, resource int, limit uint64, f func()) {
@@ -58,21 +51,28 @@ func withLimit(t *testing.T, resource int, limit uint64, f func()) {
 	f()
 }
 
-// withRoom runs f with only so much address space to spare.
-func withRoom(t *testing.T, bytes uint64, f func()) {
-	debug.SetGCPercent(-1)
+// huge is the size of the mappings that the tests below run out of. The runtime
+// may start a thread or reserve a heap arena at any moment, so each limit lies half
+// of this from the nearest outcome: more than all of those together.
+const huge = 1 << 30
+
+// inLimitedChild is inChild for a body that limits its address space.
+func inLimitedChild(t *testing.T, body func()) {
+	if ccall.Checked || emulated {
+		t.Skip("sanitizers cannot live with RLIMIT_AS, and emulators ignore it")
+	}
+	// Otherwise glibc reserves 64 MiB for each new thread, and twice that for a moment.
+	inChild(t, body, "MALLOC_ARENA_MAX=1", "GOMAXPROCS=2")
+}
+
+// withRoom runs f with address space to spare for n huge mappings, and no more of them.
+func withRoom(t *testing.T, n uint64, f func()) {
 	statm, err := os.ReadFile("/proc/self/statm")
 	must(t, err)
 	var pages uint64
 	_, err = fmt.Sscan(string(statm), &pages)
 	must(t, err)
-	withLimit(t, syscall.RLIMIT_AS, pages*uint64(os.Getpagesize())+bytes, f)
-}
-
-func needAddressLimit(t *testing.T) {
-	if ccall.Checked || os.Getenv("TREADLE_TEST_EXEC") != "" {
-		t.Skip("sanitizers cannot live with RLIMIT_AS, and emulators ignore it")
-	}
+	withLimit(t, syscall.RLIMIT_AS, pages*uint64(os.Getpagesize())+n*huge+huge/2, f)
 }
 
 func TestOutOfDescriptors(t *testing.T) {
@@ -90,25 +90,23 @@ func TestOutOfDescriptors(t *testing.T) {
 }
 
 func TestOutOfThreads(t *testing.T) {
-	needAddressLimit(t)
-	const stack = 256 << 20
-	inChild(t, func() {
+	inLimitedChild(t, func() {
 		noLeaks(t, func() {
-			w := newWorkers(t, ccall.WorkersConfig{Max: 4, StackSize: stack})
-			withRoom(t, stack/2, func() {
+			w := newWorkers(t, ccall.WorkersConfig{Max: 4, StackSize: huge})
+			withRoom(t, 0, func() {
 				if err := ccall.Offload(patient(t), w, cfixture.Nothing, new(int)); !errors.Is(err, syscall.EAGAIN) {
 					t.Errorf("with no thread to be had, Offload gave %v", err)
 				}
 			})
-			withRoom(t, stack*7/4, func() {
-				if _, err := ccall.NewWorkers(ccall.WorkersConfig{Min: 3, StackSize: stack}); !errors.Is(err, syscall.EAGAIN) {
+			withRoom(t, 1, func() {
+				if _, err := ccall.NewWorkers(ccall.WorkersConfig{Min: 3, StackSize: huge}); !errors.Is(err, syscall.EAGAIN) {
 					t.Errorf("with room for one thread of three, NewWorkers gave %v", err)
 				}
 			})
 			// With one thread, calls wait for it or until another can be had.
 			g := newGate(t)
 			var results [2]<-chan error
-			withRoom(t, stack*7/4, func() {
+			withRoom(t, 1, func() {
 				for i := range results {
 					results[i] = start(patient(t), w, cfixture.Wait, g)
 				}
@@ -122,19 +120,11 @@ func TestOutOfThreads(t *testing.T) {
 }
 
 func TestOutOfAddressSpace(t *testing.T) {
-	needAddressLimit(t)
-	inChild(t, func() {
+	inLimitedChild(t, func() {
 		noLeaks(t, func() {
-			withRoom(t, 6<<20, func() {
-				if _, err := ccall.NewQueue(1 << 30); err == nil || !strings.Contains(err.Error(), "out of memory") {
+			withRoom(t, 0, func() {
+				if _, err := ccall.NewQueue(huge); err == nil || !strings.Contains(err.Error(), "out of memory") {
 					t.Errorf("NewQueue gave %v", err)
-				}
-				// There is no room for a guarded stack, so Leaf must use cgo.
-				for range 2 {
-					a := cfixture.AddArgs{A: 1, B: 2}
-					if ccall.Leaf(cfixture.Add, &a); a.Sum != 3 {
-						t.Errorf("Leaf gave %d", a.Sum)
-					}
 				}
 			})
 		})
@@ -142,40 +132,45 @@ func TestOutOfAddressSpace(t *testing.T) {
 }
 
 func TestLeafTakesLittleOfALimitedAddressSpace(t *testing.T) {
-	needAddressLimit(t)
 	if !ccall.Direct {
 		t.Skip("Leaf has no stacks in this build")
 	}
-	inChild(t, func() {
-		const limit = 8 << 30
-		withLimit(t, syscall.RLIMIT_AS, limit, func() {
-			for p := range 64 {
-				cstack.Provide(p, func(*cstack.Stack) {})
+	inLimitedChild(t, func() {
+		stacks := 0
+		withLimit(t, syscall.RLIMIT_AS, 8<<30, func() {
+			for p := range 64 { // These Ps do not exist.
+				if cstack.Provide(100+p, func(*cstack.Stack) {}) {
+					stacks++
+				}
 			}
 		})
-		stacks := 0
-		for p := range 1024 {
-			if cstack.Of(p) != nil {
-				stacks++
-			}
-		}
 		if stacks != 32 {
 			t.Errorf("%d stacks, want 32 of 8 MiB: a 32nd of the limit", stacks)
+		}
+		// None is left for this P, so Leaf must use cgo.
+		for range 2 {
+			a := cfixture.AddArgs{A: 1, B: 2}
+			if ccall.Leaf(cfixture.Add, &a); a.Sum != 3 || cstack.Of(0) != nil || cstack.Of(1) != nil {
+				t.Errorf("Leaf gave %d, or took one more stack", a.Sum)
+			}
 		}
 	})
 }
 
 func TestCloseFreesTheBuffer(t *testing.T) {
-	needAddressLimit(t)
+	if !cfixture.Glibc || ccall.Sanitized {
+		t.Skip("it takes glibc's malloc to say what is allocated")
+	}
+	const size = 8 << 20 // All else that C allocates here is some kilobytes.
 	inChild(t, func() {
 		noLeaks(t, func() {
-			withRoom(t, 80<<20, func() {
-				for range 4 {
-					q := newQueue(t, 32<<20)
-					cfixture.Push(q, []byte("unread"))
-					must(t, q.Close())
-				}
-			})
+			q := newQueue(t, size)
+			cfixture.Push(q, []byte("unread"))
+			open := cfixture.Allocated()
+			must(t, q.Close())
+			if closed := cfixture.Allocated(); open < size || closed >= size {
+				t.Errorf("malloc had given out %d bytes before Close, and %d after", open, closed)
+			}
 		})
 	})
 }

@@ -80,9 +80,9 @@ func must(t *testing.T, err error) {
 }
 
 // inChild runs body in a fresh process, where it must succeed.
-func inChild(t *testing.T, body func()) string {
+func inChild(t *testing.T, body func(), env ...string) string {
 	t.Helper()
-	out, code := testutil.InChild(t, body)
+	out, code := testutil.InChild(t, body, env...)
 	if code != 0 {
 		t.Fatalf("exit code %d:\n%s", code, out)
 	}

@@ -51,9 +51,21 @@ void fx_hoard(void *gate) {
 }
 
 #ifdef __GLIBC__
+#include <malloc.h>
 enum { glibc = 1 };
+
+static size_t fx_allocated(void) {
+#if __GLIBC_PREREQ(2, 33)
+	struct mallinfo2 m = mallinfo2();
+#else
+	struct mallinfo m = mallinfo();
+#endif
+	return m.uordblks + m.hblkhd;
+}
 #else
 enum { glibc = 0 };
+
+static size_t fx_allocated(void) { return 0; }
 #endif
 */
 import "C"
@@ -74,3 +86,6 @@ const HoardBytes = 8 << 20
 
 // Glibc says whether the C library is GNU's.
 const Glibc = C.glibc == 1
+
+// Allocated returns how many bytes malloc has given out and not had back. It needs Glibc.
+func Allocated() int { return int(C.fx_allocated()) }
