@@ -17,6 +17,8 @@ import (
 // The zero value is an empty Batch. It keeps its memory across Reset, so one
 // that is reused does not allocate. A Batch is for one goroutine at a time,
 // and must not be copied after first use.
+//
+// Adding is cheapest in runs of one argument type that holds no pointers.
 type Batch struct {
 	_ noCopy
 	arena

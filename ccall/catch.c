@@ -4,6 +4,15 @@
 // a callback during one, or of one that never ends. This file catches these first,
 // and returns to the Go code that made the call, which can say where it came from.
 //
+// The process still ends, but without the report, in three cases:
+//
+//   - C replaced Go's handler before the first Leaf call, and passes the fault on to it.
+//     A handler that C installs after Go has started is left alone, and works under Leaf.
+//   - The callback is not to an //export function, such as one made by the purego module.
+//   - Go gives no way to see the callback first. Before Go 1.28, that is when the program
+//     calls runtime.SetCgoTraceback after its first Leaf call. From Go 1.28, it is on
+//     macOS and in a C archive.
+//
 // A thread is in such a call if its stack pointer is in a P's stack. That costs
 // the call itself nothing.
 #define _GNU_SOURCE

@@ -160,7 +160,8 @@ func (p *pins) add(l *layout, arg unsafe.Pointer) {
 }
 
 // check has cgo confirm that the memory pinned so far holds no unpinned Go
-// pointers. Only the runtime can tell Go's memory from C's.
+// pointers. Only the runtime can tell Go's memory from C's. So GODEBUG=cgocheck=0
+// turns this off too.
 func (p *pins) check() error {
 	if len(p.deep) == 0 {
 		return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // A ring is a queue's C memory: a control block and a circular buffer of
-// records. The producers' half is queue.c, and model_test.go checks the whole.
+// records. The producers' half is queue.c, and steps_linux_test.go checks the whole.
 //
 // A record is an 8-byte header and a payload, padded to 8 bytes. Positions
 // count bytes and never wrap. A record that would straddle the end is preceded

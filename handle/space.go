@@ -18,6 +18,10 @@ import (
 // A lease of n<<w values lets each slot be used n times. Nothing is given back,
 // so a table needs no identity and no finalizer.
 //
+// A table skips the values that it cannot use. In the long run a handle uses up 1 or 2,
+// or with 64 bits up to 16 beside many that stay. With a new table for each handle it is
+// 16, and the worst case, in a table that is soon dropped, is about 64.
+//
 // A fixed split between table, generation and index would be simpler, but no
 // split of 32 bits serves both many small tables and one large one, and even
 // 64 bits would last a busy slot only minutes.

@@ -27,7 +27,8 @@ import (
 const Supported = true
 
 // Below each stack lies a guard: address space that faults when touched, and
-// that a single large frame must not step over. It costs no memory.
+// that a single large frame must not step over. It costs no memory. Only
+// -fstack-clash-protection makes a frame that is larger still safe.
 const (
 	guard = 63 << 20
 

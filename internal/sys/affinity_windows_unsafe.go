@@ -118,7 +118,9 @@ func TaskMask(id int) ([]byte, error) {
 	return a.bitmap(), nil
 }
 
-// SetTaskMask binds a thread to CPUs of one processor group.
+// SetTaskMask binds a thread to CPUs of one processor group. From Windows 11 and Server
+// 2022 a thread may at first run in every group, but this restricts it to one for good; see
+// Microsoft's page on SetThreadGroupAffinity.
 func SetTaskMask(id int, mask []byte) error {
 	a, err := oneGroup(mask)
 	if err != nil {
