@@ -7,6 +7,7 @@ type treadleChange struct {
 	_      [128]byte // It is read on hot paths.
 	on     bool      // constant after treadleReadTune
 	name   string
+	unfit  string // why it is off unless a setting asks for it, or ""
 	counts []treadleMetric
 	_      [128]byte
 }

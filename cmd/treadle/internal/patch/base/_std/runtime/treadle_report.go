@@ -57,6 +57,9 @@ func treadleEndReport() {
 }
 
 func (c *treadleChange) text() string {
+	if !c.on && c.unfit != "" {
+		return "treadle: " + c.name + ": off, since " + c.unfit + "\n"
+	}
 	if !c.on {
 		return "treadle: " + c.name + ": off\n"
 	}

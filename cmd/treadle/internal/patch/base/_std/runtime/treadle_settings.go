@@ -20,7 +20,10 @@ var treadleTune treadleTuning
 // treadleReadTune switches the changes on, before any package but the runtime is
 // initialized. Until then all are off.
 func treadleReadTune() {
-	for _, word := range treadleTune.apply("on," + treadleDefaultTune + "," + Treadle{}.Setting("TREADLE_TUNE")) {
+	for _, c := range treadleChanges {
+		c.on = c.unfit == ""
+	}
+	for _, word := range treadleTune.apply(treadleDefaultTune + "," + Treadle{}.Setting("TREADLE_TUNE")) {
 		print(`treadle: TREADLE_TUNE: "`, word, `" is ignored: `, treadleTune.words(), "\n")
 	}
 }

@@ -1,9 +1,10 @@
 // What the runtime learns about C functions, added to it by "treadle build".
 //
-//	this file                learning
-//	treadle_calls_sleep.go   the change named sleep: a thread that will wait gives up its P first
-//	treadle_calls_crowd.go   the change named crowd: calls that compute take turns
-//	treadle_calls_quota.go   keeping the first within a CPU quota
+//	this file                        learning
+//	treadle_calls_sleep.go           the change named sleep: a thread that will wait gives up its P first
+//	treadle_calls_crowd.go           the change named crowd: calls that compute take turns
+//	treadle_calls_quota.go           keeping the first within a CPU quota
+//	treadle_calls_seccomp_linux.go   making no system call that a filter may forbid
 //
 // A stay is the time that a thread spends outside Go in one piece. Its key is the C function
 // that it called, the callback that it returned from, or the system call. Nearly all stays are
@@ -168,9 +169,17 @@ func treadleCatch(mp *m) {
 	}
 }
 
+// treadleClockForbidden is set for good once the program installs a seccomp filter.
+var treadleClockForbidden atomic.Bool
+
+func init() {
+	why := treadleWhyNoClock()
+	treadleSleepChange.unfit, treadleCrowdChange.unfit = why, why
+}
+
 // treadleCanLearn needs the CPU time of a thread. Without that, sleeping cannot be told from computing.
 func treadleCanLearn() bool {
-	return GOOS == "linux" && (treadleSleepChange.on || treadleCrowdChange.on)
+	return GOOS == "linux" && (treadleSleepChange.on || treadleCrowdChange.on) && !treadleClockForbidden.Load()
 }
 
 //go:nowritebarrierrec
@@ -187,6 +196,11 @@ func treadleLearn(mp *m, now int64) {
 	stay := &mp.treadleStay
 	key, took := stay.key, now-stay.began
 	stay.began = 0
+	place := treadlePlace(key)
+	if !treadleCanLearn() {
+		treadleKeys[place].CompareAndSwap(key, 0)
+		return
+	}
 	cpu := took
 	if took >= treadleSleepTime {
 		if cpu = treadleThreadCPUSince(mp, stay.beganCPU); cpu < 0 {
@@ -196,7 +210,6 @@ func treadleLearn(mp *m, now int64) {
 	computed := cpu >= treadleComputeTime
 	slept := !computed && took-cpu >= treadleSleepTime
 
-	place := treadlePlace(key)
 	f := &treadleFuncs[place]
 	if !treadleIsWatched(key) {
 		if key == 0 || !computed && !slept {

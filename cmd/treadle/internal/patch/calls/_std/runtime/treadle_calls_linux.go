@@ -30,10 +30,15 @@ func treadleCPUQuota() float64 {
 	return 0
 }
 
+// treadleClock must not change threads. Its callers have no P, or are on the system stack, or locked.
 func treadleClock(id int32) int64 {
 	var t struct{ sec, nsec int }
-	if _, _, errno := linux.Syscall6(treadleClockGettime, uintptr(id), uintptr(unsafe.Pointer(&t)), 0, 0, 0, 0); errno != 0 {
-		return -1
+	ns, reading := int64(-1), &getg().m.treadleReadsClock
+	if reading.Store(true); !treadleClockForbidden.Load() {
+		if _, _, errno := linux.Syscall6(treadleClockGettime, uintptr(id), uintptr(unsafe.Pointer(&t)), 0, 0, 0, 0); errno == 0 {
+			ns = int64(t.sec)*1e9 + int64(t.nsec)
+		}
 	}
-	return int64(t.sec)*1e9 + int64(t.nsec)
+	reading.Store(false)
+	return ns
 }
