@@ -58,7 +58,7 @@ var Change = change.Change{
 			change.After("ready", "wakep()", "if mp.lockedg != 0 || mp.p.ptr().treadleWake.state.Load() == treadleComputing { treadleMakeRoom(mp, gp) }"),
 			change.Last("goready", "if getg().preempt { treadleYieldIfAsked() }"),
 			change.After("exitsyscallNoP", "unlock(&sched.lock)", "if pp == nil { treadleReturned() }"),
-			change.Before("mPark", "notesleep(&gp.m.park)", "if gp.m.treadleWake.returned { treadleRetry() }"),
+			change.Before("mPark", "notesleep(&gp.m.park)", "if gp.m.treadleWake.urgent { treadleRetry() }"),
 			change.After("exitsyscallNoP", "stoplockedm()", "treadleEndKeptThread(gp)"),
 			change.InOrder("exitsyscallNoP", "globrunqput(gp)", "locked = gp.lockedm != 0", "unlock(&sched.lock)", "stoplockedm()", "execute(gp, false)"),
 			change.First("wakeNetPoller", "(when int64)", "if treadlePoller.polling.Load() { wakep(); return }"),

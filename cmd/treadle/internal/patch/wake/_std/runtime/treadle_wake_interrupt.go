@@ -32,19 +32,24 @@ const (
 	treadleShortCall = 20e3
 )
 
-// treadleGroups let a thread with no P and no lock find the Ps that need it.
-var treadleGroups [treadleGroupCount]struct {
+// A treadleGroup lets a thread with no P and no lock find the Ps that need it.
+type treadleGroup struct {
 	computing atomic.Int32   // its Ps in that state
 	deadline  atomic.Int64   // no later than those of its Ps; 0 for none
 	first     atomic.Uintptr // a list of Ps, to which only sysmon adds
 	_         [104]byte
 }
 
+var treadleGroups [treadleGroupCount]treadleGroup
+
+//go:nosplit
+func treadleGroupOf(pp *p) *treadleGroup { return &treadleGroups[uint32(pp.id)%treadleGroupCount] }
+
 // treadleWakeM is a field of m.
 type treadleWakeM struct {
-	signals  atomic.Uint32 // twice the threads that are about to send one, plus 1 if any has
-	returned bool          // it has just queued a goroutine that came back from a call
-	lostP    int64         // when a marked goroutine in a call lost its P, or 0
+	signals atomic.Uint32 // twice the threads that are about to send one, plus 1 if any has
+	urgent  bool          // it has just queued a goroutine that came back from a call, and should not wait
+	lostP   int64         // when a marked goroutine in a call lost its P, or 0
 }
 
 //go:nosplit
@@ -52,7 +57,7 @@ func treadleSetState(pp *p, old, new uint32) bool {
 	if !pp.treadleWake.state.CompareAndSwap(old, new) {
 		return false
 	}
-	if count := &treadleGroups[uint32(pp.id)%treadleGroupCount].computing; new == treadleComputing {
+	if count := &treadleGroupOf(pp).computing; new == treadleComputing {
 		count.Add(1)
 	} else if old == treadleComputing {
 		count.Add(-1)
@@ -170,10 +175,10 @@ func treadleLostP(mp *m, pp *p) {
 // no P. It reports whether it has queued gp with the marked goroutines. That is the place of
 // one that has not waited, but was only caught in one of many short calls.
 func treadleReturnsLast(gp *g) bool {
-	lostP := &getg().m.treadleWake.lostP
-	gp.treadleMark = 0
-	if !treadleWake.active.Load() || treadleReturnChange.on && nanotime()-*lostP > treadleShortCall {
-		*lostP = 0
+	w, active := &getg().m.treadleWake, treadleWake.active.Load()
+	w.urgent = active && treadleReturnChange.on && nanotime()-w.lostP > treadleShortCall
+	gp.treadleMark, w.lostP = 0, 0
+	if !active || w.urgent {
 		if GOOS == "linux" && treadleAnyComputing() {
 			// It keeps its thread, since Linux is quick to wake one that mostly sleeps.
 			gp.lockedm.set(getg().m)
@@ -181,7 +186,6 @@ func treadleReturnsLast(gp *g) bool {
 		}
 		return false
 	}
-	*lostP = -1
 	gp.treadleMark = treadleKnown
 	treadlePutLast(gp)
 	sched.needspinning.Store(1) // as wakep would
@@ -200,9 +204,11 @@ func treadleReturned() {
 	// On Darwin a signal is sent under a lock that sleeps on the thread's note, which the scheduler may now wake.
 	const signalUsesNote = GOOS == "darwin" || GOOS == "ios"
 	mp := getg().m
-	urgent := treadleWake.active.Load() && mp.treadleWake.lostP == 0 && (!signalUsesNote || mp.lockedg == 0)
-	if mp.treadleWake.returned = urgent && !signalUsesNote; urgent && treadleInterruptSome(1) > 0 {
+	if mp.treadleWake.urgent && (!signalUsesNote || mp.lockedg == 0) && treadleInterruptSome(1) > 0 {
 		treadleWakeCounts.returns.Add(1)
+	}
+	if signalUsesNote {
+		mp.treadleWake.urgent = false // so treadleRetry is not called
 	}
 }
 
@@ -212,7 +218,7 @@ func treadleReturned() {
 //go:nowritebarrierrec
 func treadleRetry() {
 	mp := getg().m
-	mp.treadleWake.returned = false
+	mp.treadleWake.urgent = false
 	for wait := int64(treadleFirstRetry); wait < treadleLookPeriod && !notetsleep(&mp.park, wait) && !sched.runq.empty(); wait *= 2 {
 		treadleInterruptSome(1)
 	}

@@ -146,7 +146,7 @@ func treadleMarkIfComputing(pp *p, now, after int64) bool {
 		return false
 	}
 	if !w.listed {
-		first := &treadleGroups[uint32(pp.id)%treadleGroupCount].first
+		first := &treadleGroupOf(pp).first
 		w.listed, w.next = true, puintptr(first.Load())
 		first.Store(treadleAddress(pp))
 	}
@@ -222,7 +222,7 @@ func treadleWatchTimers(pp *p) {
 func treadleSetDeadline(pp *p, when int64) {
 	pp.treadleWake.deadline.Store(when)
 	if when != 0 {
-		treadleLower(&treadleGroups[uint32(pp.id)%treadleGroupCount].deadline, when)
+		treadleLower(&treadleGroupOf(pp).deadline, when)
 		treadleWatcher.sleeper.wakeBy(when + treadleSlack)
 	}
 }
