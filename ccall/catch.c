@@ -1,8 +1,9 @@
 //go:build cgo && (amd64 || arm64) && (linux || darwin || freebsd) && !purego
 
 // Go's runtime does not know of a Leaf call, and can make no sense of a fault or
-// a callback during one, or of one that never ends. This file catches these first,
-// and returns to the Go code that made the call, which can say where it came from.
+// a callback during one. This file catches these first, and returns to the Go code
+// that made the call, which can say where it came from. It also reports a call that
+// seems to hang, but lets that go on: nothing shows that it will never return.
 //
 // The process still ends, but without the report, in three cases:
 //
@@ -18,14 +19,15 @@
 #define _GNU_SOURCE
 #include "catch.h"
 #include "os.h"
+#include "private.h"
 #include "signals.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/ucontext.h>
 
 static treadle_stack *_Atomic stacks; // a list that only grows
@@ -156,17 +158,26 @@ enum { MAX_GAP = 100 * 1000 * 1000 };
 
 static int64_t stuck_after;
 
-// Reports whether Linux knows of a debugger. One that steps through a function by
-// itself, as for a watchpoint, leaves no long gaps, and may take any time.
-static bool traced(void) {
-	static const char field[] = "\nTracerPid:\t";
-	char status[512] = {0};
-	int saved = errno, fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-	const char *found = fd >= 0 && read(fd, status, sizeof status - 1) > 0 ? strstr(status, field) : NULL;
-	if (fd >= 0)
-		close(fd);
+// Where cstack.Call has its argument b, which is the leaf function, in words above the saved stack pointer.
+#ifdef __x86_64__
+enum { FUNCTION_WORD = 3 };
+#else
+enum { FUNCTION_WORD = 5 };
+#endif
+
+// No Go code can run here, so the caller goes unnamed. With these formats, snprintf takes no lock.
+static void report_stuck(treadle_stack *s, uintptr_t pc) {
+	int saved = errno;
+	uintptr_t fn = ((uintptr_t *)(s->registers[0] - SEEN))[FUNCTION_WORD];
+	char name[256], report[512];
+	snprintf(name, sizeof name, "%#" PRIxPTR, fn);
+	treadle_symbol(fn, name, sizeof name);
+	int n = snprintf(report, sizeof report,
+	                 "ccall: Leaf function %s has not returned after %" PRId64 " ms, at pc=%#" PRIxPTR ", and can freeze the program; "
+	                 "a function that may block or take a lock needs Offload or plain cgo\n",
+	                 name, stuck_after / 1000000, pc);
+	(void)!write(STDERR_FILENO, report, n);
 	errno = saved;
-	return found && found[sizeof field - 1] != '0';
 }
 
 // The runtime sends SIGURG to a goroutine that has kept its P for 10 ms, and again at
@@ -180,13 +191,12 @@ static void on_preempt(int signal, siginfo_t *info, void *context) {
 		s->stayed = s->registers[0] & SEEN ? s->stayed + (gap < MAX_GAP ? gap : 0) : 0;
 		s->registers[0] |= SEEN;
 		s->last_seen = now;
-		if (s->stayed >= stuck_after && traced())
-			s->stayed = 0;
+		if (s->stayed >= stuck_after) {
+			s->stayed = INT64_MIN; // once for each call
+			report_stuck(s, at.pc);
+		}
 	}
-	// Go comes first: on macOS it counts the signals that it has yet to receive.
 	treadle_pass_to_go(signal, info, context);
-	if (s && s->stayed >= stuck_after)
-		abandon_call(s, TREADLE_STUCK, 0, at.pc);
 }
 
 void treadle_catch_failures(uintptr_t f, int64_t limit) {

@@ -15,12 +15,12 @@ typedef struct treadle_stack {
 	uintptr_t padding;
 } treadle_stack;
 
-enum { TREADLE_CALLED_BACK = 1000, TREADLE_STUCK };
+enum { TREADLE_CALLED_BACK = 1000 };
 
 // Adds a stack with size usable bytes to those watched. Calls must not overlap.
 void treadle_add_stack(treadle_stack *, uintptr_t size);
-// Makes a Leaf call be abandoned, by way of the function unwind, if it calls back,
-// raises a fault that Go would handle, or has not returned after limit nanoseconds.
+// Makes a Leaf call be abandoned, by way of the function unwind, if it calls back or
+// raises a fault that Go would handle. One that takes limit nanoseconds is reported.
 void treadle_catch_failures(uintptr_t unwind, int64_t limit);
 
 #endif

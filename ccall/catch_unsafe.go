@@ -25,7 +25,7 @@ var _ [unsafe.Sizeof(cstack.Stack{})]byte = [C.sizeof_treadle_stack]byte{}
 
 var catching sync.Once
 
-// catchFailures makes a fault, a callback or a hang on s abandon the call.
+// catchFailures makes a fault or a callback on s abandon the call, and a hang be reported.
 func catchFailures(s *cstack.Stack) {
 	C.treadle_add_stack((*C.treadle_stack)(unsafe.Pointer(s)), cstack.Size+cstack.Headroom)
 	catching.Do(func() {
@@ -51,11 +51,8 @@ func leafFailed(f Func, s *cstack.Stack) {
 }
 
 func failure(s *cstack.Stack) string {
-	switch s.Failure {
-	case C.TREADLE_CALLED_BACK:
+	if s.Failure == C.TREADLE_CALLED_BACK {
 		return calledBack
-	case C.TREADLE_STUCK:
-		return fmt.Sprintf("has not returned after %v, at pc=%#x; a function that may block or take a lock needs Offload or plain cgo", stuckAfter, s.PC)
 	}
 	sig := syscall.Signal(s.Failure)
 	what := fmt.Sprintf("raised signal %d (%v)", int(sig), sig)

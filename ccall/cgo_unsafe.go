@@ -60,8 +60,6 @@ func cCheckPointers(pointers []unsafe.Pointer) {
 // cgo call that has begun.
 func cNothing() { C.treadle_nothing(nil) }
 
-func cThreadID() uintptr { return uintptr(C.treadle_thread_id()) }
-
 func cDefaultStack() int { return int(C.treadle_default_stack()) }
 
 func cTrim() { C.treadle_trim() }

@@ -6,11 +6,11 @@ package ccall
 #cgo linux LDFLAGS: -ldl
 #cgo asan msan CFLAGS: -DTREADLE_SANITIZED=1
 #include "checked.h"
+#include "private.h"
 */
 import "C"
 
 import (
-	"debug/elf"
 	"fmt"
 	"os"
 	"sync"
@@ -24,7 +24,8 @@ import (
 
 const checked, sanitized = true, C.TREADLE_SANITIZED != 0
 
-// leafLimit is how long a leaf function may take before it is reported.
+// leafLimit is how long a leaf function may take before it is reported. With less,
+// the page faults of a first call would often be enough.
 const leafLimit = time.Millisecond
 
 var reported sync.Map // the set of Funcs that took too long
@@ -37,7 +38,7 @@ func watchedCall(f Func, arg unsafe.Pointer) syscall.Errno {
 	r := C.treadle_timed{fn: unsafe.Pointer(f), arg: arg, limit: C.int64_t(leafLimit)}
 	cNothing() // To the race detector, C may synchronize as in any cgo call.
 	if s := pinToStack(); s != nil {
-		cstack.Call(callTimed, unsafe.Pointer(&r), nil, s)
+		cstack.Call(callTimed, unsafe.Pointer(&r), unsafe.Pointer(f), s)
 		if s.Failure != 0 {
 			leafFailed(f, s)
 		}
@@ -60,32 +61,7 @@ func symbol(f Func) string {
 	if name := C.treadle_dynamic_name(C.uintptr_t(uintptr(f))); name != nil {
 		return C.GoString(name)
 	}
-	return staticName(f)
-}
-
-// staticName looks f up in the executable's symbol table, if it has one.
-func staticName(f Func) string {
-	path, err := os.Executable()
-	if err != nil {
-		return ""
-	}
-	exe, err := elf.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer exe.Close()
-	symbols, _ := exe.Symbols() // none if stripped
-	// A function of our own tells where the executable was loaded.
-	for _, anchor := range symbols {
-		if anchor.Name != "treadle_call_timed" {
-			continue
-		}
-		address := uint64(uintptr(f)) - uint64(uintptr(callTimed)) + anchor.Value
-		for _, s := range symbols {
-			if s.Value == address && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
-				return s.Name
-			}
-		}
-	}
-	return ""
+	var name [256]C.char
+	C.treadle_symbol(C.uintptr_t(uintptr(f)), &name[0], C.size_t(len(name)))
+	return C.GoString(&name[0])
 }

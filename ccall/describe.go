@@ -12,8 +12,7 @@ import (
 // describe names the leaf function f, and the Go code that is calling it.
 func describe(f Func) string {
 	name := cmp.Or(symbol(f), fmt.Sprintf("%p", f))
-	var pcs [32]uintptr
-	frames := runtime.CallersFrames(pcs[:runtime.Callers(0, pcs[:])])
+	frames := runtime.CallersFrames(callers())
 	for inLeaf, more := false, true; more; {
 		var frame runtime.Frame
 		if frame, more = frames.Next(); inLeaf {

@@ -31,8 +31,7 @@ var watchingInit sync.Once
 // watchInit starts to look for such a callback, unless main is known to run.
 func watchInit() {
 	watchingInit.Do(func() {
-		var pcs [64]uintptr
-		if !slices.Contains(functions(pcs[:runtime.Callers(0, pcs[:])]), "main.main") {
+		if !slices.Contains(functions(callers()), "main.main") {
 			time.AfterFunc(initPause, func() { checkInit(initPause, false) })
 		}
 	})
@@ -70,6 +69,12 @@ func checkInit(pause time.Duration, wasHeld bool) {
 		return
 	}
 	time.AfterFunc(pause, func() { checkInit(pause, held) })
+}
+
+// callers returns the innermost frames of the calling goroutine.
+func callers() []uintptr {
+	pcs := make([]uintptr, 64)
+	return pcs[:runtime.Callers(0, pcs)]
 }
 
 // functions names a stack's frames, from the innermost.

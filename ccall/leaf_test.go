@@ -61,11 +61,7 @@ func TestLeafFailuresAreFatalAndNamed(t *testing.T) {
 		h := callback(t, func() { println("survived") })
 		ccall.Leaf(cfixture.CallGo, &h)
 	}
-	hang := func(*testing.T) {
-		*ccall.StuckAfter = 100 * time.Millisecond
-		ccall.Leaf(cfixture.Sleep, size(int64(testutil.Patience)))
-	}
-	const overflow, calledBack, stuck = "overflowed its stack", "called back into Go", "has not returned after 100ms"
+	const overflow, calledBack = "overflowed its stack", "called back into Go"
 	for _, c := range []struct {
 		name, symbol, want string
 		call               func(t *testing.T)
@@ -77,19 +73,6 @@ func TestLeafFailuresAreFatalAndNamed(t *testing.T) {
 		{"abort", "fx_abort", "raised signal 6", func(*testing.T) { _ = ccall.LeafErrno(cfixture.Abort, new(int)) }},
 		{"trap", "fx_trap", "raised signal", func(*testing.T) { ccall.Leaf(cfixture.Trap, new(int)) }},
 		{"overrun", "fx_overrun", "raised signal", func(*testing.T) { ccall.Leaf(cfixture.Overrun, size(4000)) }},
-		{"hang", "fx_sleep", stuck, hang},
-		{"hang while the world stops", "fx_gate", stuck, func(*testing.T) {
-			*ccall.StuckAfter = 100 * time.Millisecond
-			runtime.GOMAXPROCS(2)
-			g := new(cfixture.Gate)
-			go func() {
-				for g.Entered.Load() == 0 {
-					runtime.Gosched()
-				}
-				runtime.GC()
-			}()
-			ccall.Leaf(cfixture.Wait, g)
-		}},
 		{"callback", "fx_call_go", calledBack, callGo},
 		{"callback after other calls", "fx_call_go", calledBack, func(t *testing.T) {
 			ccall.Leaf(cfixture.Nothing, new(int))
@@ -117,16 +100,6 @@ func TestLeafFailuresAreFatalAndNamed(t *testing.T) {
 			}
 		})
 	}
-}
-
-// Every signal finds the thread inside a call, but never for long inside the same one.
-func TestSlowLeafCallsDoNotAddUp(t *testing.T) {
-	inChild(t, func() {
-		*ccall.StuckAfter = 500 * time.Millisecond
-		for d, end := 5*time.Millisecond, time.Now().Add(2**ccall.StuckAfter); time.Now().Before(end); {
-			ccall.Leaf(cfixture.Sleep, &d)
-		}
-	})
 }
 
 // What catches a leaf function's failures must leave those of other code alone.
@@ -173,7 +146,7 @@ func TestCheckedModeNamesSlowFunctions(t *testing.T) {
 			d := 3 * time.Millisecond
 			ccall.Leaf(cfixture.Sleep, &d)
 		}
-		d := 100 * time.Millisecond // gets over 1 ms of CPU even on a busy machine
+		d := 20 * time.Millisecond
 		ccall.Leaf(cfixture.Spin, &d)
 	})
 	if n := strings.Count(out, "ran too long"); n != 2 {

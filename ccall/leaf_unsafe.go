@@ -17,8 +17,8 @@ import (
 // may use. If it uses more, the process crashes.
 const LeafStack = cstack.Size
 
-// stuckAfter is how long a leaf function may take before it ends the process, which
-// it may have frozen all that time. Shorter would end programs that were only slow.
+// stuckAfter is how long a leaf function may take before it is reported. It may
+// have frozen the program all that time. Shorter would report calls that were only paging.
 var stuckAfter = 5 * time.Second
 
 // Leaf calls f(arg) without telling the Go scheduler, which saves most of the
@@ -27,10 +27,9 @@ var stuckAfter = 5 * time.Second
 // f must be short, since the garbage collector and all that waits for it wait
 // for f: keep it within some tens of microseconds. It must not block, call back
 // into Go, fault on purpose, or use more than [LeafStack] bytes of stack. A
-// fault, a callback, or a call that has not returned after five seconds ends
-// the process with a report that names the call. Taking a lock is blocking.
-// Time for which the process is stopped does not count, nor on Linux does time
-// under a debugger.
+// fault or a callback ends the process with a report that names the call.
+// Taking a lock is blocking. A call that has not returned after five seconds is
+// reported on standard error, and goes on.
 //
 // f runs on a stack of Leaf's own, so it must not compare its stack pointer with
 // the thread's bounds or with one from another call, as the engines of many

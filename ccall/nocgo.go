@@ -25,7 +25,6 @@ func cCall(Func, unsafe.Pointer) syscall.Errno          { panic(errNoCgo) }
 func cRun([]span) bool                                  { panic(errNoCgo) }
 func cCheckPointers([]unsafe.Pointer)                   { panic(errNoCgo) }
 func cNothing()                                         { panic(errNoCgo) }
-func cThreadID() uintptr                                { panic(errNoCgo) }
 func cDefaultStack() int                                { panic(errNoCgo) }
 func cTrim()                                            { panic(errNoCgo) }
 func cAlloc(int) unsafe.Pointer                         { panic(errNoCgo) }

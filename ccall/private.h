@@ -41,6 +41,11 @@ void treadle_trim(void);
 void *treadle_alloc(size_t n);
 int treadle_push(void *context, const void *msg, size_t n);
 
+// symbol.c
+
+// Writes fn's name in the executable's symbol table to name. Without one, it writes nothing.
+void treadle_symbol(uintptr_t fn, char *name, size_t size);
+
 // workers.c
 
 typedef struct treadle_pool treadle_pool;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 static treadle_handler go_handler;
-static pthread_t go_thread;
+static _Atomic(pthread_t) go_thread;
 
 // A handler cannot use _Thread_local, whose first use in a shared library allocates.
 static pthread_key_t on_worker;
@@ -19,9 +19,8 @@ uintptr_t treadle_signal_handler(int signal) {
 	return sigaction(signal, NULL, &action) ? 0 : (uintptr_t)action.sa_sigaction;
 }
 
-void treadle_init_signals(uintptr_t handler, uintptr_t thread) {
+void treadle_init_signals(uintptr_t handler) {
 	go_handler = (treadle_handler)handler;
-	go_thread = (pthread_t)thread;
 	have_key = !pthread_key_create(&on_worker, NULL);
 }
 
@@ -49,7 +48,7 @@ static void redirect(int signal, siginfo_t *info, void *context) {
 	errno = saved;
 }
 
-void treadle_shield_workers(void) {
+void treadle_shield_workers(uintptr_t thread) {
 	static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGXCPU,
 #ifdef __linux__
 	                              SIGIO,   SIGPWR
@@ -57,6 +56,7 @@ void treadle_shield_workers(void) {
 	};
 	if (!have_key)
 		return;
+	go_thread = (pthread_t)thread;
 	for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
 		treadle_intercept(ignored[i], redirect);
 #ifdef SIGRTMIN

@@ -2,11 +2,13 @@
 
 package ccall
 
+// #include "private.h"
 // #include "signals.h"
 import "C"
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -19,11 +21,32 @@ var initSignals = sync.OnceFunc(func() {
 			found = h
 		}
 	}
-	C.treadle_init_signals(found, C.uintptr_t(mainThread))
+	C.treadle_init_signals(found)
 })
 
 // shieldWorkers makes a signal do on a worker what it does in a plain cgo call.
 func shieldWorkers() {
 	initSignals()
-	C.treadle_shield_workers()
+	C.treadle_shield_workers(lastingThread())
 }
+
+// The thread that initialized this package, and its stack at the time.
+var (
+	initThread = C.treadle_thread_id()
+	initStack  = callers()
+)
+
+// lastingThread returns a thread of Go's that never ends. The runtime's first is one, and it
+// initializes packages. But a plugin is initialized on whichever thread opens it.
+var lastingThread = sync.OnceValue(func() C.uintptr_t {
+	if !slices.Contains(functions(initStack), "plugin.open") {
+		return initThread
+	}
+	id := make(chan C.uintptr_t)
+	go func() {
+		runtime.LockOSThread()
+		id <- C.treadle_thread_id()
+		select {}
+	}()
+	return <-id
+})

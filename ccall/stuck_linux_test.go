@@ -3,61 +3,78 @@
 package ccall_test
 
 import (
-	"errors"
+	"bufio"
+	"fmt"
 	"os"
 	"runtime"
-	"syscall"
+	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/treadle/treadle/ccall"
 	"github.com/treadle/treadle/internal/test/cfixture"
 )
 
-// A function that is stopped again and again, or meets one slow page fault after another, is not stuck.
-func TestPausesInALeafCallDoNotAddUp(t *testing.T) {
-	inChild(t, func() {
-		*ccall.StuckAfter = 300 * time.Millisecond
-		ccall.Leaf(cfixture.Stall, &[2]int64{6, int64(110 * time.Millisecond)})
-	})
+// The function waits for its own report, and the program then goes on.
+func TestALeafCallThatHangsIsNamed(t *testing.T) {
+	if !ccall.Direct {
+		t.Skip("Leaf is cgo in this build")
+	}
+	for name, procs := range map[string]int{"on the only P": 1, "while the world stops": 2} {
+		t.Run(name, func(t *testing.T) {
+			inChild(t, func() {
+				*ccall.StuckAfter = 20 * time.Millisecond
+				runtime.GOMAXPROCS(procs)
+				r, w, err := os.Pipe()
+				must(t, err)
+				must(t, unix.Dup3(int(w.Fd()), unix.Stderr, 0))
+				in := &cfixture.Input{FD: int32(r.Fd())}
+				go func() {
+					for in.Entered.Load() == 0 {
+						runtime.Gosched()
+					}
+					runtime.GC()
+				}()
+				_ = ccall.LeafErrno(cfixture.AwaitInput, in)
+				report, err := bufio.NewReader(r).ReadString('\n')
+				must(t, err)
+				// go test strips the symbols unless it keeps the binary.
+				want := "fx_await_input"
+				if os.Getenv("TREADLE_TEST_SYMBOLS") == "" && !strings.Contains(report, want) {
+					want = fmt.Sprintf("%p", cfixture.AwaitInput)
+				}
+				wantText(t, report, "ccall: Leaf function "+want+" has not returned after 20 ms")
+			})
+		})
+	}
 }
 
-func TestADebuggerMayKeepALeafCall(t *testing.T) {
-	const tracedEnv = "TREADLE_TEST_TRACED"
-	if os.Getenv(tracedEnv) != "" {
-		*ccall.StuckAfter = 50 * time.Millisecond
-		ccall.Leaf(cfixture.Sleep, new(500*time.Millisecond))
-		return
+// Here the function itself sends the signals with which the runtime would try to preempt it.
+func TestALeafCallThatSeemsStuck(t *testing.T) {
+	if !ccall.Direct {
+		t.Skip("Leaf is cgo in this build")
 	}
-	if os.Getenv("TREADLE_TEST_EXEC") != "" || ccall.Sanitized {
-		t.Skip("neither an emulator nor a sanitizer can be traced")
-	}
-	runtime.LockOSThread() // The tracer is a thread.
-	defer runtime.UnlockOSThread()
-	exe, err := os.Executable()
-	must(t, err)
-	pid, err := syscall.ForkExec(exe, []string{exe, "-test.run=^" + t.Name() + "$"}, &syscall.ProcAttr{
-		Env:   append(os.Environ(), tracedEnv+"=1", "GORACE=atexit_sleep_ms=0"),
-		Files: []uintptr{0, 2, 2},
-		Sys:   &syscall.SysProcAttr{Ptrace: true},
-	})
-	if errors.Is(err, syscall.EPERM) {
-		t.Skip("tracing is not permitted")
-	}
-	must(t, err)
-	for {
-		var status syscall.WaitStatus
-		_, err := syscall.Wait4(pid, &status, 0, nil)
-		if must(t, err); !status.Stopped() {
-			if status.ExitStatus() != 0 {
-				t.Errorf("the traced process ended with status %#x", status)
+	for name, c := range map[string]struct {
+		calls, signals int64
+		pause          time.Duration
+		reports        int
+	}{
+		"signals in one call add up": {calls: 2, signals: 100, reports: 2},
+		"separate ones do not":       {calls: 100, signals: 1},
+		"pauses do not":              {calls: 1, signals: 3, pause: 110 * time.Millisecond},
+	} {
+		t.Run(name, func(t *testing.T) {
+			out := inChild(t, func() {
+				*ccall.StuckAfter = time.Nanosecond
+				for range c.calls {
+					ccall.Leaf(cfixture.Prod, &[2]int64{c.signals, int64(c.pause)})
+				}
+			}, "GODEBUG=asyncpreemptoff=1")
+			if n := strings.Count(out, "has not returned"); n != c.reports {
+				t.Errorf("%d reports, want %d:\n%s", n, c.reports, out)
 			}
-			return
-		}
-		pass := status.StopSignal()
-		if pass == syscall.SIGTRAP { // from exec
-			pass = 0
-		}
-		_ = syscall.PtraceCont(pid, int(pass)) // Another thread may have ended the process.
+		})
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"sync"
+
+	"github.com/treadle/treadle/internal/sys"
 )
 
 // maxPrewarm is half the runtime's default limit, at which it crashes.
@@ -59,16 +61,6 @@ func Trim() int {
 	return ended
 }
 
-// mainThread is the thread that initializes packages. The runtime would not
-// end it, but park it for good, so it is always there to take a signal.
-var mainThread uintptr
-
-func init() {
-	if haveCgo {
-		mainThread = cThreadID()
-	}
-}
-
 func threadCount() int {
 	s := []metrics.Sample{{Name: "/sched/threads/total:threads"}}
 	metrics.Read(s)
@@ -95,7 +87,7 @@ func newHolder() *holder {
 func (h *holder) hold(end bool) bool {
 	h.wg.Go(func() {
 		runtime.LockOSThread()
-		end := end && cThreadID() != mainThread
+		end := end && !sys.IsMainThread() // The runtime would not end that, but park it for good.
 		if !end {
 			defer runtime.UnlockOSThread()
 		}

@@ -3,8 +3,6 @@
 package ccall_test
 
 import (
-	"fmt"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -13,15 +11,6 @@ import (
 	"github.com/treadle/treadle/internal/test/cfixture"
 	"github.com/treadle/treadle/internal/test/testutil"
 )
-
-func resident(t *testing.T) int {
-	statm, err := os.ReadFile("/proc/self/statm")
-	must(t, err)
-	var size, pages int
-	_, err = fmt.Sscan(string(statm), &size, &pages)
-	must(t, err)
-	return pages * os.Getpagesize()
-}
 
 func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 	if !cfixture.Glibc || ccall.Sanitized {
@@ -35,6 +24,9 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 			wg.Go(func() { call(g) })
 		}
 		testutil.Eventually(t, "the calls to block", func() bool { return g.Entered.Load() == calls })
+		if n := cfixture.ResidentHoards(); n != calls {
+			t.Errorf("the memory of %d calls is resident, want %d", n, calls)
+		}
 		g.Open.Store(1)
 		wg.Wait()
 	}
@@ -53,10 +45,9 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inChild(t, func() {
-				before := resident(t)
 				run(t)
-				testutil.Eventually(t, "the memory to go", func() bool { return resident(t)-before < calls*cfixture.HoardBytes/2 })
-			})
+				testutil.Eventually(t, "the memory to go", func() bool { return cfixture.ResidentHoards() <= calls/2 })
+			}, "MALLOC_ARENA_MAX=64") // With more threads than arenas, the hoards would be interleaved.
 		})
 	}
 }

@@ -11,5 +11,5 @@ const checked, sanitized = false, false
 
 func watchedCall(f Func, arg unsafe.Pointer) syscall.Errno { return cCallLeaf(f, arg) }
 
-// symbol has no name to give: a reader of ELF files would swell every program.
+// symbol has no name to give: it takes a cgo call, which the report of a fault must not need.
 func symbol(Func) string { return "" }

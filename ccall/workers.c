@@ -14,6 +14,7 @@
 #include "os.h"
 #include "private.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #ifdef _WIN32
@@ -23,11 +24,19 @@ static void treadle_shield_call(void) {}
 #endif
 
 enum {
-	RETRY_NS = 10 * 1000 * 1000, // after a thread could not be started
+	// After a thread could not be started. With less, the manager would spin while the
+	// system is short of threads. With more, calls would wait for one that is to be had.
+	RETRY_NS = 10 * 1000 * 1000,
 
 	// From a worker's exit until its memory is given back. With less, workers that
 	// time out together would each cost a walk of the heap. More keeps it longer.
 	TRIM_NS = 100 * 1000 * 1000,
+
+	// A trim locks each of malloc's arenas in turn, for up to 70 ms a gigabyte. The next
+	// waits so many times as long as the last took, which bounds that share of the time.
+	TRIM_SPACING = 100,
+	// It waits at most so many seconds, since the process may have been stopped in a trim.
+	TRIM_MAX_WAIT_S = 10,
 };
 
 // A link is a member of a circular list, or its head.
@@ -203,11 +212,25 @@ static void refuse_queued(treadle_pool *p, int err) {
 	}
 }
 
+static _Atomic int64_t next_trim; // the earliest time; pools share it, as they do the heap
+
+// Gives free memory back, and returns 0. If it is too soon, it returns when to try again.
+static int64_t trim(void) {
+	int64_t began = os_now(), next = next_trim;
+	if (began < next)
+		return next;
+	os_trim();
+	int64_t now = os_now(), wait = TRIM_SPACING * (now - began), most = TRIM_MAX_WAIT_S * INT64_C(1000000000);
+	next_trim = now + (wait < most ? wait : most);
+	return 0;
+}
+
 static OS_THREAD(manage, arg) {
 	treadle_pool *p = arg;
 	int64_t trim_at = 0; // 0 unless a worker has exited since the last trim
 	os_lock(&p->mu);
 	for (;;) {
+		bool ended = p->closing && p->n.threads == 0;
 		if (!list_empty(&p->exited)) {
 			join_worker(p);
 			trim_at = trim_at ? trim_at : os_now() + TRIM_NS;
@@ -217,12 +240,12 @@ static OS_THREAD(manage, arg) {
 				refuse_queued(p, err);
 			else if (err)
 				os_wait_until(&p->wake_manager, &p->mu, os_now() + RETRY_NS);
-		} else if (trim_at && (os_now() >= trim_at || (p->closing && p->n.threads == 0))) {
-			trim_at = 0;
+		} else if (trim_at && (os_now() >= trim_at || ended)) {
 			os_unlock(&p->mu);
-			os_trim();
+			int64_t later = trim();
+			trim_at = ended ? 0 : later; // Close does not wait for its turn.
 			os_lock(&p->mu);
-		} else if (p->closing && p->n.threads == 0 && !p->watched) {
+		} else if (ended && !p->watched) {
 			break;
 		} else if (trim_at) {
 			os_wait_until(&p->wake_manager, &p->mu, trim_at);

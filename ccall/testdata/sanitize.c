@@ -94,6 +94,15 @@ static void test_queue(void) {
 	}
 }
 
+// Stands in for glibc's. A trim that takes 1 ms must be followed by 100 ms without one.
+int malloc_trim(size_t pad) {
+	static _Atomic int64_t ended;
+	assert(pad == 0 && (!ended || os_now() - ended >= 100 * 1000 * 1000));
+	usleep(1000);
+	ended = os_now();
+	return 0;
+}
+
 static void job(void *arg) {
 	++*(int *)arg;
 	errno = 7;

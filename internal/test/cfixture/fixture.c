@@ -41,6 +41,7 @@ void fx_join(fx_producer *p) {
 }
 
 static void be_cancelled(void) {}
+static int64_t cpu_time(void) { return fx_now(); }
 #else
 #include <pthread.h>
 #include <time.h>
@@ -48,6 +49,12 @@ static void be_cancelled(void) {}
 int64_t fx_now(void) {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
+}
+
+static int64_t cpu_time(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
 	return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
 }
 
@@ -101,7 +108,7 @@ void fx_count(void *arg) {
 void fx_sleep(void *arg) { fx_sleep_for(*(int64_t *)arg); }
 
 void fx_spin(void *arg) {
-	for (int64_t end = fx_now() + *(int64_t *)arg; fx_now() < end;) {
+	for (int64_t end = cpu_time() + *(int64_t *)arg; cpu_time() < end;) {
 	}
 }
 

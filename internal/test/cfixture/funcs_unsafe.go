@@ -24,7 +24,7 @@ var (
 	Add      = ccall.Func(C.fx_add)       // AddArgs
 	Count    = ccall.Func(C.fx_count)     // CountArgs
 	Sleep    = ccall.Func(C.fx_sleep)     // time.Duration
-	Spin     = ccall.Func(C.fx_spin)      // time.Duration
+	Spin     = ccall.Func(C.fx_spin)      // time.Duration: of the thread's CPU time, except on Windows
 	Wait     = ccall.Func(C.fx_gate)      // Gate
 	Fail     = ccall.Func(C.fx_fail)      // int32: sets errno to it, unless it is 0
 	Write    = ccall.Func(C.fx_write)     // [2]int32: writes a byte to a descriptor, and gets the result

@@ -3,10 +3,13 @@
 package cfixture
 
 /*
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include "fixture.h"
 
 void fx_raise(void *arg) { raise(*(int32_t *)arg); }
@@ -26,15 +29,32 @@ void fx_blocked(void *arg) {
 		*(uint64_t *)arg |= (uint64_t)(sigismember(&set, signal) == 1) << (signal - 1);
 }
 
-void fx_stall(void *arg) {
+void fx_prod(void *arg) {
 	int64_t *a = arg;
-	sigset_t all, old;
-	sigfillset(&all);
 	for (int64_t i = 0; i < a[0]; i++) {
-		pthread_sigmask(SIG_BLOCK, &all, &old);
 		fx_sleep_for(a[1]);
-		pthread_sigmask(SIG_SETMASK, &old, NULL);
+		raise(SIGURG);
 	}
+}
+
+void fx_await_input(void *arg) {
+	_Atomic int32_t *a = arg;
+	a[1] = 1;
+	while (poll(&(struct pollfd){.fd = a[0], .events = POLLIN}, 1, -1) < 1) {
+	}
+}
+
+static void *_Atomic hoards[64]; // a block in the middle of each
+static _Atomic int hoarders;
+
+static int fx_resident_hoards(void) {
+	int n = 0;
+	for (int i = 0; i < hoarders; i++) {
+		unsigned char resident = 0;
+		mincore((void *)((uintptr_t)hoards[i] & -(uintptr_t)getpagesize()), 1, &resident); // It fails if that is unmapped.
+		n += resident & 1;
+	}
+	return n;
 }
 
 void fx_hoard(void *gate) {
@@ -44,6 +64,7 @@ void fx_hoard(void *gate) {
 	for (int i = 0; i < BLOCKS; i++)
 		blocks[i] = memset(malloc(BLOCK), 1, BLOCK);
 	kept = malloc(BLOCK);
+	hoards[hoarders++] = blocks[BLOCKS / 2];
 	fx_gate(gate);
 	for (int i = 0; i < BLOCKS; i++)
 		free(blocks[i]);
@@ -70,19 +91,30 @@ static size_t fx_allocated(void) { return 0; }
 */
 import "C"
 
-import "github.com/treadle/treadle/ccall"
+import (
+	"sync/atomic"
+
+	"github.com/treadle/treadle/ccall"
+)
 
 // More functions, each with the type of its argument.
 var (
 	Raise      = ccall.Func(C.fx_raise)       // int32: sends that signal to the thread
 	IgnorePipe = ccall.Func(C.fx_ignore_pipe) // int32: 1 ignores SIGPIPE, and 0 restores what was there
 	Blocked    = ccall.Func(C.fx_blocked)     // uint64: gets a bit for each signal that the thread blocks
-	Stall      = ccall.Func(C.fx_stall)       // [2]int64: so many times, takes no signal for so many nanoseconds, as if stopped
-	Hoard      = ccall.Func(C.fx_hoard)       // Gate: holds HoardBytes while it waits, and frees all but the last block
+	Prod       = ccall.Func(C.fx_prod)        // [2]int64: so many times, sleeps so many nanoseconds and raises SIGURG
+	AwaitInput = ccall.Func(C.fx_await_input) // Input
+	Hoard      = ccall.Func(C.fx_hoard)       // Gate: holds 8 MiB while it waits, and frees all but the last block
 )
 
-// HoardBytes is how much Hoard allocates.
-const HoardBytes = 8 << 20
+// An Input is a descriptor that AwaitInput waits to be readable.
+type Input struct {
+	FD      int32
+	Entered atomic.Int32
+}
+
+// ResidentHoards returns for how many calls of Hoard, of at most 64, the system has not had the memory back.
+func ResidentHoards() int { return int(C.fx_resident_hoards()) }
 
 // Glibc says whether the C library is GNU's.
 const Glibc = C.glibc == 1
