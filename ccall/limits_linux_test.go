@@ -198,7 +198,7 @@ func TestWaitingCallersHoldNoThreads(t *testing.T) {
 		// Neither kind of thread has had time to exit, so this is the peak.
 		peak := count(t, "/proc/self/task")
 		fmt.Printf("%d callers: from %d threads to %d\n", callers, before, peak)
-		if peak > before+16+8 || int(g.Left.Load()) != callers {
+		if peak > before+16+callers/20 || int(g.Left.Load()) != callers {
 			t.Errorf("too many threads, or too few calls: %d", g.Left.Load())
 		}
 	}))

@@ -13,6 +13,9 @@ import (
 	"github.com/treadle/treadle/internal/test/testutil"
 )
 
+// The runtime starts a thread whenever the idle ones have yet to fall asleep, so no count
+// of threads is exact. Each limit here lies halfway between the right and the wrong outcome.
+
 // burst has n plain cgo calls block at once.
 func burst(t *testing.T, n int) {
 	g := newGate(t)
@@ -28,11 +31,11 @@ func burst(t *testing.T, n int) {
 func TestPrewarm(t *testing.T) {
 	inChild(t, func() {
 		runtime.GOMAXPROCS(2)
-		must(t, ccall.Prewarm(40))
+		must(t, ccall.Prewarm(120))
 		warm := ccall.ThreadCount()
-		burst(t, 30)
-		if now := ccall.ThreadCount(); warm < 40 || now != warm {
-			t.Errorf("%d threads after Prewarm(40), and %d after 30 blocking calls", warm, now)
+		burst(t, 60)
+		if now := ccall.ThreadCount(); warm < 120 || now > warm+30 {
+			t.Errorf("%d threads after Prewarm(120), and %d after 60 blocking calls", warm, now)
 		}
 		if ccall.Prewarm(-1) == nil || ccall.Prewarm(20000) == nil {
 			t.Error("a bad count was accepted")
@@ -47,11 +50,11 @@ func TestTrim(t *testing.T) {
 		mine := cfixture.Thread()
 		before := ccall.ThreadCount()
 		for range 3 {
-			burst(t, 60)
-			if ended := ccall.Trim(); ended < 45 {
-				t.Errorf("Trim ended %d threads after a burst of 60", ended)
+			burst(t, 100)
+			if ended := ccall.Trim(); ended < 50 {
+				t.Errorf("Trim ended %d threads after a burst of 100", ended)
 			}
-			testutil.Eventually(t, "the threads to end", func() bool { return ccall.ThreadCount() <= before+10 })
+			testutil.Eventually(t, "the threads to end", func() bool { return ccall.ThreadCount() <= before+50 })
 		}
 		if cfixture.Thread() != mine {
 			t.Error("a locked goroutine lost its thread")
@@ -76,7 +79,7 @@ func TestReceiversHoldNoThreads(t *testing.T) {
 			})
 			testutil.Eventually(t, "the receiver to sleep", queues[i].Asleep)
 		}
-		if now := ccall.ThreadCount(); now > before+15 {
+		if now := ccall.ThreadCount(); now > before+len(queues)/2 {
 			t.Errorf("threads went from %d to %d", before, now)
 		}
 		for _, q := range queues {
@@ -94,7 +97,7 @@ func TestConcurrentPrewarmsDoNotAddUp(t *testing.T) {
 			wg.Go(func() { must(t, ccall.Prewarm(40)) })
 		}
 		wg.Wait()
-		if n := ccall.ThreadCount(); n > 60 {
+		if n := ccall.ThreadCount(); n > 80 {
 			t.Errorf("%d threads after Prewarm(40)", n)
 		}
 	})

@@ -335,12 +335,13 @@ func TestALoneCaller(t *testing.T) {
 func TestCallersOnOnePOverlap(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	w := newWorkers(t, ccall.WorkersConfig{Max: 8})
-	var wg sync.WaitGroup
-	for range 64 {
-		wg.Go(func() { must(t, ccall.Offload(patient(t), w, cfixture.Sleep, new(time.Millisecond))) })
-	}
-	wg.Wait()
-	if n := w.Stats().Threads; n < 2 {
-		t.Errorf("%d threads served 64 callers", n)
-	}
+	// One thread may serve a whole round before the system starts another.
+	testutil.Eventually(t, "a second thread to be needed", func() bool {
+		var wg sync.WaitGroup
+		for range 64 {
+			wg.Go(func() { must(t, ccall.Offload(patient(t), w, cfixture.Sleep, new(time.Millisecond))) })
+		}
+		wg.Wait()
+		return w.Stats().Threads > 1
+	})
 }

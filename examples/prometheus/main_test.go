@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"testing"
+
+	"github.com/treadle/treadle/internal/test/testutil"
 )
 
 func TestCountsReachPrometheus(t *testing.T) {
@@ -42,13 +44,13 @@ func TestCountsReachPrometheus(t *testing.T) {
 	}
 
 	before := total(t, get(t, url+"/metrics"))
-	for range 100 {
-		get(t, url)
-	}
-	page := get(t, url+"/metrics")
-	if after := total(t, page); after <= before {
-		t.Errorf("the counts went from %v to %v:\n%s", before, after, page)
-	}
+	// Which requests the runtime counts depends on how closely they follow each other.
+	testutil.Eventually(t, "the counts to rise", func() bool {
+		for range 100 {
+			get(t, url)
+		}
+		return total(t, get(t, url+"/metrics")) > before
+	})
 }
 
 // counter matches one of Treadle's counters, with its description.

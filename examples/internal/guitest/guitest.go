@@ -43,7 +43,8 @@ func Main(m *testing.M, program func(tests func()) error) {
 
 // startXvfb starts an X server on a free display, and points the toolkits at it.
 func startXvfb() (stop func(), err error) {
-	cmd := exec.Command("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "800x600x24")
+	// Without -r, a key would repeat whenever xdotool was held up before releasing it.
+	cmd := exec.Command("Xvfb", "-r", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "800x600x24")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} // should the test crash
 	var complaints strings.Builder
 	cmd.Stderr = &complaints

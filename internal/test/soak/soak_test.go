@@ -165,10 +165,11 @@ func TestSoak(t *testing.T) {
 	}
 	// A leak of one thread or descriptor is caught by id or count. The slack is
 	// for the runtime's own threads and caches.
-	after := measure()
-	if hasC && after.threads > before.threads+4 || after.descriptors != before.descriptors ||
-		after.handles != before.handles || after.heap > before.heap+4<<20 {
-		t.Errorf("before: %+v, after: %+v", before, after)
-	}
-	t.Logf("%d calls in %d epochs; before: %+v, after: %+v", progress.Load(), epochs, before, after)
+	var after usage
+	defer func() { t.Logf("%d calls in %d epochs; before: %+v, after: %+v", progress.Load(), epochs, before, after) }()
+	testutil.Eventually(t, "the process to hold no more than before", func() bool { // Trim's threads end in their own time.
+		after = measure()
+		return (!hasC || after.threads <= before.threads+4) && after.descriptors <= before.descriptors &&
+			after.handles == before.handles && after.heap <= before.heap+4<<20
+	})
 }

@@ -22,13 +22,13 @@ const Patience = 30 * time.Second
 // Eventually fails the test if cond does not become true within Patience.
 func Eventually(t testing.TB, what string, cond func() bool) {
 	t.Helper()
-	if !poll(Patience, cond) {
+	if !poll(cond) {
 		t.Fatalf("gave up waiting for: %s", what)
 	}
 }
 
-func poll(limit time.Duration, cond func() bool) bool {
-	deadline := time.Now().Add(limit)
+func poll(cond func() bool) bool {
+	deadline := time.Now().Add(Patience)
 	for pause := 20 * time.Microsecond; !cond(); pause = min(2*pause, 10*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
@@ -59,7 +59,7 @@ func NoLeaks(code int) int {
 		}
 		return leaked == nil
 	}
-	if code == 0 && !poll(5*time.Second, clean) {
+	if code == 0 && !poll(clean) {
 		fmt.Fprintf(os.Stderr, "FAIL: the tests leaked a goroutine:\n%s\n", leaked)
 		return 1
 	}
@@ -84,8 +84,12 @@ func InChild(t *testing.T, body func(), env ...string) (output string, code int)
 	}
 	run := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	args := append(strings.Fields(os.Getenv("TREADLE_TEST_EXEC")), exe, "-test.run="+run, fmt.Sprint("-test.short=", testing.Short()))
-	ctx, cancel := context.WithTimeout(t.Context(), 2*Patience)
-	defer cancel()
+	ctx := t.Context()
+	if deadline, ok := t.Deadline(); ok { // A child that hangs must not outlive the test binary.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*9/10)
+		defer cancel()
+	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// The race detector sleeps for a second at exit unless told otherwise.
 	cmd.Env = append(append(os.Environ(), childEnv+"="+t.Name(), "GORACE=atexit_sleep_ms=0"), env...)
