@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
+	"github.com/treadle/treadle/internal/timing"
 	"github.com/treadle/treadle/mainthread"
 )
 
@@ -48,7 +49,7 @@ func benchmark(b *testing.B, c Case, w Workload) {
 			b.Fatal(err)
 		}
 	}
-	b.ReportMetric(measure.Median(s.Cost), "ns/op")
-	b.ReportMetric(measure.Median(s.CPU), "cpu-ns/op")
-	b.ReportMetric(measure.Median(s.Allocs), "mallocs/op")
+	b.ReportMetric(timing.Median(s.Cost), "ns/op")
+	b.ReportMetric(timing.Median(s.CPU), "cpu-ns/op")
+	b.ReportMetric(timing.Median(s.Allocs), "mallocs/op")
 }

@@ -24,7 +24,7 @@ func ccallWorkloads() map[string]sides {
 	serial := sides{blockingCalls(bySemaphore, false), blockingCalls(byOffload, false)}
 	pushes := sides{pacedEvents(eventsByCallback, sendP99), pacedEvents(eventsByQueue, sendP99)}
 	delivery := func(p float64) sides {
-		figure := func(_, delays []time.Duration) float64 { return measure.Percentile(delays, p) }
+		figure := func(_, delays []time.Duration) float64 { return percentile(delays, p) }
 		return sides{pacedEvents(eventsByCallback, figure), pacedEvents(eventsByQueue, figure)}
 	}
 	return map[string]sides{
@@ -219,7 +219,7 @@ func stopsBeside(calls func(n int) int64) Workload {
 		m.Stop()
 		done.Store(true)
 		wg.Wait()
-		m.Report(measure.Percentile(stops, 0.9))
+		m.Report(percentile(stops, 0.9))
 		return nil
 	}
 }
@@ -315,7 +315,7 @@ func eventsByQueue(p cfixture.Producer, got func(time.Duration)) (_ cfixture.Sen
 	return wait(), err
 }
 
-func sendP99(sends, _ []time.Duration) float64 { return measure.Percentile(sends, 0.99) }
+func sendP99(sends, _ []time.Duration) float64 { return percentile(sends, 0.99) }
 
 // pacedEvents sends an event every millisecond, as an audio thread might.
 func pacedEvents(carry carrier, figure func(sends, delays []time.Duration) float64) Workload {

@@ -27,7 +27,7 @@ func returnCases() []Case {
 	burst := measure.Returns{Way: measure.ByReturn, Callers: 64, Stay: 10 * time.Millisecond, Tune: "threads=64"}
 
 	wait := func(rank float64) func(measure.Returned) float64 {
-		return func(r measure.Returned) float64 { return measure.Percentile(r.Waits, rank) }
+		return func(r measure.Returned) float64 { return percentile(r.Waits, rank) }
 	}
 	work := func(r measure.Returned) float64 { return float64(r.Work) }
 	return []Case{
@@ -50,7 +50,7 @@ func returning(r measure.Returns, treadle bool, figure func(measure.Returned) fl
 		got, err := round.Run(context.Background(), treadle)
 		if err == nil {
 			m.Report(figure(got))
-			m.P99 = measure.Percentile(got.Waits, 0.99)
+			m.P99 = percentile(got.Waits, 0.99)
 		}
 		return err
 	}

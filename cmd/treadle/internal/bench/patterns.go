@@ -155,7 +155,7 @@ func sporadic(latency bool) pattern {
 	return func(s server, m *measure.Meter, n int) error {
 		took, err := spaced(s, m, n, 1, time.Millisecond)
 		if err == nil && latency {
-			m.Report(measure.Percentile(took, 0.5))
+			m.Report(percentile(took, 0.5))
 		}
 		return err
 	}

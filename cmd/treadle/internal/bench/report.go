@@ -2,12 +2,14 @@ package bench
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
-	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A Report is the measured rows of one run of the command.
@@ -79,17 +81,17 @@ func (r *Report) Document() Document {
 }
 
 func (r Result) summary() jsonResult {
-	b, t, median := r.Baseline, r.Treadle, measure.Median
+	b, t, median := r.Baseline, r.Treadle, timing.Median
 	j := jsonResult{
 		Result: r, BaselineNs: median(b.Cost), TreadleNs: median(t.Cost), BaselineCPU: median(b.CPU), TreadleCPU: median(t.CPU),
 		BaselineAllocs: median(b.Allocs), TreadleAllocs: median(t.Allocs), BaselineP99: median(b.P99), TreadleP99: median(t.P99),
 	}
 	if len(b.P99) > 0 {
-		s := measure.Ratio(b.P99, t.P99)
+		s := timing.Ratio(b.P99, t.P99)
 		j.P99Ratio, j.P99Low, j.P99High = s.Median, s.Low, s.High
 	}
 	if len(r.Limit.Cost) > 0 {
-		j.LimitRatio = measure.Ratio(b.Cost, r.Limit.Cost).Median
+		j.LimitRatio = timing.Ratio(b.Cost, r.Limit.Cost).Median
 	}
 	return j
 }
@@ -101,9 +103,9 @@ func (r *Report) tables() [][][]string {
 	programs := [][]string{slices.Concat(head, []string{"LIMIT", "P99"})}
 	operations := [][]string{slices.Concat(head, []string{"ALLOCS"})}
 	for _, res := range r.Document().Results {
-		cost := page.Duration
+		cost := timing.Duration
 		if res.P99Ratio > 0 && res.Figure == Wall {
-			cost = func(ns float64) string { return measure.Digits(1e6/ns) + "k/s" }
+			cost = func(ns float64) string { return digits(1e6/ns) + "k/s" }
 		}
 		var target, limit, p99 string
 		if res.Must > 0 {
@@ -113,19 +115,19 @@ func (r *Report) tables() [][][]string {
 			}
 		}
 		if res.LimitRatio > 0 {
-			limit = measure.Digits(res.LimitRatio) + "x"
+			limit = digits(res.LimitRatio) + "x"
 		}
 		if res.P99Ratio > 0 {
-			p99 = page.Duration(res.BaselineP99) + " -> " + page.Duration(res.TreadleP99)
+			p99 = timing.Duration(res.BaselineP99) + " -> " + timing.Duration(res.TreadleP99)
 		}
 		row := []string{
 			res.Name, res.Op, cost(res.BaselineNs), cost(res.TreadleNs),
-			measure.Digits(res.Ratio) + "x", measure.Digits(res.RatioLow) + "-" + measure.Digits(res.RatioHigh), target,
+			digits(res.Ratio) + "x", digits(res.RatioLow) + "-" + digits(res.RatioHigh), target,
 		}
 		if strings.HasPrefix(res.Name, programGroup) {
 			programs = append(programs, append(row, limit, p99))
 		} else {
-			operations = append(operations, append(row, measure.FormatAllocs(res.BaselineAllocs)+" -> "+measure.FormatAllocs(res.TreadleAllocs)))
+			operations = append(operations, append(row, formatAllocs(res.BaselineAllocs)+" -> "+formatAllocs(res.TreadleAllocs)))
 		}
 	}
 	return slices.DeleteFunc([][][]string{programs, operations}, func(rows [][]string) bool { return len(rows) == 1 })
@@ -163,4 +165,12 @@ func (r *Report) Absences() (lines []string) {
 		lines = append(lines, "FAILED "+f.Name+": "+f.Reason)
 	}
 	return lines
+}
+
+func digits(x float64) string { return timing.Digits(x, 3) }
+
+func formatAllocs(perOp float64) string { return digits(math.Round(100*perOp) / 100) }
+
+func percentile(samples []time.Duration, p float64) float64 {
+	return float64(timing.Percentile(samples, p))
 }

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/perf/benchfmt"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // Benchmarks returns a line for each round of each side, with the names and
@@ -42,7 +43,7 @@ func (r *Report) AddTo(p *page.Page) {
 			verdict = "Treadle loses"
 		}
 		plot.Bars = append(plot.Bars, page.Bar{Name: res.Name, Series: verdict, Value: res.Ratio, Lo: res.RatioLow, Hi: res.RatioHigh})
-		details = append(details, []string{res.Name, res.Against, page.Duration(res.BaselineCPU), page.Duration(res.TreadleCPU), strconv.Itoa(res.Rounds)})
+		details = append(details, []string{res.Name, res.Against, timing.Duration(res.BaselineCPU), timing.Duration(res.TreadleCPU), strconv.Itoa(res.Rounds)})
 	}
 	if len(details) > 0 {
 		p.Bars(plot)

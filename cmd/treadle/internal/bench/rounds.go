@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // Options say how thoroughly to measure.
@@ -28,7 +29,7 @@ type Result struct {
 	Limit    Side   `json:"-"`
 
 	// Ratio is the median over the rounds of the baseline's cost divided by
-	// Treadle's. See [measure.Summarize] for its spread.
+	// Treadle's. See [timing.Summarize] for its spread.
 	Ratio     float64 `json:"ratio"`
 	RatioLow  float64 `json:"ratio_low"`
 	RatioHigh float64 `json:"ratio_high"`
@@ -93,7 +94,7 @@ func (c *Case) Measure(o Options) Result {
 	case err != nil:
 		r.Err = err.Error()
 	default:
-		s := measure.Ratio(r.Baseline.Cost, r.Treadle.Cost)
+		s := timing.Ratio(r.Baseline.Cost, r.Treadle.Cost)
 		r.Ratio, r.RatioLow, r.RatioHigh = s.Median, s.Low, s.High
 	}
 	return r
@@ -130,7 +131,7 @@ func (c *Case) rounds(o Options, r *Result) error {
 		}
 	}
 	for began := time.Now(); r.Rounds < least || time.Until(deadline) > time.Since(began)/time.Duration(2*r.Rounds); r.Rounds++ {
-		for i := range measure.Turns(r.Rounds, len(sides)) {
+		for i := range timing.Turns(r.Rounds, len(sides)) {
 			if err := c.round(work[i], o, sides[i]); err != nil {
 				return err
 			}

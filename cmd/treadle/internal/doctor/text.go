@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // WriteJSON writes the report as one JSON object.
@@ -114,7 +114,7 @@ func (l Latency) summary() string {
 	return fmt.Sprintf("p50 %s, p99 %s, max %s", duration(l.P50), duration(l.P99), duration(l.Max))
 }
 
-func duration(d time.Duration) string { return page.Duration(float64(d)) }
+func duration(d time.Duration) string { return timing.Duration(float64(d)) }
 
 // count returns a phrase such as "1 call" or "1,200 calls".
 func count[N int | int64](n N, noun string) string {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/measure"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A Trial is the outcome of running the program untraced, after go build and
@@ -33,9 +33,9 @@ type Trial struct {
 // clearGain is the least ratio that is worth another way of building.
 const clearGain = 1.05
 
-func wins(ratio measure.Summary) bool { return ratio.Low > 1 && ratio.Median >= clearGain }
+func wins(ratio timing.Summary) bool { return ratio.Low > 1 && ratio.Median >= clearGain }
 
-func (t *Trial) won() bool { return wins(measure.Summary{Median: t.Ratio, Low: t.Low}) }
+func (t *Trial) won() bool { return wins(timing.Summary{Median: t.Ratio, Low: t.Low}) }
 
 // A Variant is one way to build and run the program.
 type Variant int
@@ -72,7 +72,7 @@ type Run struct{ Wall, CPU time.Duration }
 func (r *Report) Try(rounds int, variants []Variant, run func(Variant) (Run, error)) error {
 	wall, cpu := map[Variant][]float64{}, map[Variant][]float64{}
 	for round := range rounds {
-		for i := range measure.Turns(round, len(variants)) {
+		for i := range timing.Turns(round, len(variants)) {
 			v := variants[i]
 			took, err := run(v)
 			if err != nil {
@@ -81,20 +81,20 @@ func (r *Report) Try(rounds int, variants []Variant, run func(Variant) (Run, err
 			wall[v], cpu[v] = append(wall[v], float64(took.Wall)), append(cpu[v], float64(took.CPU))
 		}
 	}
-	saved := func(by Variant) measure.Summary {
-		return measure.Summarize(measure.Paired(wall[Stock], wall[by], func(x, y float64) float64 { return x - y }))
+	saved := func(by Variant) timing.Summary {
+		return timing.Summarize(timing.Paired(wall[Stock], wall[by], func(x, y float64) float64 { return x - y }))
 	}
 	a, best := &r.Advice, Treadle
-	if wall[Adapt] != nil && wins(measure.Ratio(wall[Treadle], wall[Adapt])) && wins(measure.Ratio(wall[Stock], wall[Adapt])) {
+	if wall[Adapt] != nil && wins(timing.Ratio(wall[Treadle], wall[Adapt])) && wins(timing.Ratio(wall[Stock], wall[Adapt])) {
 		best, a.Command = Adapt, buildCommand(append([]string{"--adapt"}, r.buildArgs...))
 	}
-	speed := measure.Ratio(wall[Stock], wall[best])
+	speed := timing.Ratio(wall[Stock], wall[best])
 	t := &Trial{
-		Rounds: rounds, Stock: time.Duration(measure.Median(wall[Stock])), Advised: time.Duration(measure.Median(wall[best])),
+		Rounds: rounds, Stock: time.Duration(timing.Median(wall[Stock])), Advised: time.Duration(timing.Median(wall[best])),
 		Gain: time.Duration(saved(best).Median), Ratio: speed.Median, Low: speed.Low, High: speed.High,
 	}
 	if slices.Min(cpu[Stock]) > 0 {
-		used := measure.Ratio(cpu[best], cpu[Stock])
+		used := timing.Ratio(cpu[best], cpu[Stock])
 		t.CPU, t.CPULow, t.CPUHigh = used.Median, used.Low, used.High
 	}
 	a.Trial, a.Gain, a.Little, r.Untraced = t, t.Gain, !t.won() && r.helped(shorter) == nil, t.Stock

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // The limits beyond which a machine is too noisy to trust.
@@ -77,8 +79,8 @@ func (n *Noise) Observe(part string, figures [][]float64) {
 	for _, values := range figures {
 		each = append(each, scatter(values))
 	}
-	if Median(each) > n.Scatter {
-		n.Scatter, n.worst = Median(each), part
+	if timing.Median(each) > n.Scatter {
+		n.Scatter, n.worst = timing.Median(each), part
 	}
 }
 

@@ -1,3 +1,5 @@
+// Package measure has what a trial needs around it: fresh processes, programs built
+// both ways, busy goroutines, HTTP clients, and a judgement of the machine's noise.
 package measure
 
 import (

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // Body is what a server must answer [Traffic] with, under status 200.
@@ -101,7 +103,7 @@ func (t Traffic) send() (Served, error) {
 	if err != nil || timely == 0 || len(latencies) == 0 {
 		return s, cmp.Or(err, error(Unsupported(fmt.Sprintf("the server answered nothing in %v", t.Length))))
 	}
-	s.Each, s.P50, s.P99 = float64(t.Length)/float64(timely), Percentile(latencies, 0.5), Percentile(latencies, 0.99)
+	s.Each, s.P50, s.P99 = float64(t.Length)/float64(timely), float64(timing.Percentile(latencies, 0.5)), float64(timing.Percentile(latencies, 0.99))
 	return s, nil
 }
 

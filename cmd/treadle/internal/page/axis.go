@@ -2,9 +2,10 @@ package page
 
 import (
 	"math"
-	"strconv"
 
 	"gonum.org/v1/plot"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // An Axis says how one dimension of a plot is drawn.
@@ -14,37 +15,20 @@ type Axis struct {
 	Duration bool   // values are nanoseconds, and ticks read "10 µs"
 }
 
-// Duration formats nanoseconds to three digits, with a unit that suits them.
-func Duration(ns float64) string {
-	for _, unit := range []string{" ns", " µs", " ms"} {
-		if math.Abs(ns) < 999.5 {
-			return digits(ns, 3) + unit
-		}
-		ns /= 1000
-	}
-	return digits(ns, 3) + " s"
-}
-
-// digits rounds v to n significant digits, and prints it without an exponent.
-func digits(v float64, n int) string {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', n, 64), 64)
-	return strconv.FormatFloat(v, 'f', -1, 64)
-}
-
 func (a Axis) format(v float64) string {
 	switch {
 	case v == 0:
 		return "0"
 	case a.Duration:
-		return Duration(v)
+		return timing.Duration(v)
 	case math.Abs(v) >= 1e9:
-		return digits(v/1e9, 3) + "G"
+		return timing.Digits(v/1e9, 3) + "G"
 	case math.Abs(v) >= 1e6:
-		return digits(v/1e6, 3) + "M"
+		return timing.Digits(v/1e6, 3) + "M"
 	case math.Abs(v) >= 1e4:
-		return digits(v/1e3, 3) + "k"
+		return timing.Digits(v/1e3, 3) + "k"
 	}
-	return digits(v, 3)
+	return timing.Digits(v, 3)
 }
 
 // shows reports whether v has a place on the axis.

@@ -121,11 +121,3 @@ func TestTicks(t *testing.T) {
 		}
 	}
 }
-
-func TestDuration(t *testing.T) {
-	for ns, want := range map[float64]string{0: "0 ns", 35.26: "35.3 ns", 999.7: "1 µs", 1.5e6: "1.5 ms", 4321e9: "4320 s"} {
-		if got := Duration(ns); got != want {
-			t.Errorf("Duration(%v) = %q, want %q", ns, got, want)
-		}
-	}
-}

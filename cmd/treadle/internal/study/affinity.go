@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 const (
@@ -31,7 +32,7 @@ func affinityStudy(s Study, phase string) *Study {
 		{name: fixedPrefix + "*", about: "go build, confined for the whole run to one CPU, core, cache or node"},
 		{name: bestFixed, about: "whichever of stock and those had the least median"},
 	}, s.variants...)
-	s.columns = []column{{head: phase, unit: firstPhase, format: page.Duration}, narrowShare}
+	s.columns = []column{{head: phase, unit: firstPhase, format: timing.Duration}, narrowShare}
 	for _, c := range hardwareCounters {
 		s.columns = append(s.columns, c.column)
 	}
@@ -87,12 +88,12 @@ func addBestFixed(r *Result) {
 func concludeAffinity(r *Result) {
 	addBestFixed(r)
 	published := func(p Point) bool { return p.Mode != streamed }
-	r.find(faster, r.speedUp("vote", "stock", published), times, "under the vote a run was # as fast as under the stock scheduler; published: faster")
-	r.find(noClaim, r.speedUp("treadle", "stock", published), times, "Under Treadle's policy it was # as fast as under the stock scheduler")
-	r.find(noClaim, r.speedUp("treadle", bestFixed, published), times, "That is # the speed of the best fixed placement")
+	r.find(faster, r.speedUp("vote", "stock", published), timing.Times, "under the vote a run was # as fast as under the stock scheduler; published: faster")
+	r.find(noClaim, r.speedUp("treadle", "stock", published), timing.Times, "Under Treadle's policy it was # as fast as under the stock scheduler")
+	r.find(noClaim, r.speedUp("treadle", bestFixed, published), timing.Times, "That is # the speed of the best fixed placement")
 	added := func(p Point) bool { return p.Mode == streamed }
-	r.find(noClaim, r.speedUp("vote", "stock", added), times, "With matches sent as they are found, the vote ran at # the stock speed")
-	r.find(noClaim, r.speedUp("treadle", "stock", added), times, "There Treadle's policy ran at # the stock speed")
+	r.find(noClaim, r.speedUp("vote", "stock", added), timing.Times, "With matches sent as they are found, the vote ran at # the stock speed")
+	r.find(noClaim, r.speedUp("treadle", "stock", added), timing.Times, "There Treadle's policy ran at # the stock speed")
 	r.note("Narrow: the share of the run settled on less than all CPUs.")
 }
 

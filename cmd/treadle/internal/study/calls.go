@@ -10,6 +10,7 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/bench"
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 	"github.com/treadle/treadle/mainthread"
 )
 
@@ -84,18 +85,18 @@ func allocSteps() *Study {
 			}[variant]
 		},
 		conclude: func(r *Result) {
-			r.find(faster, r.speedUp("struct", "new-channel", everywhere), times, "without its allocations a call was # as fast; published: 1.22x")
+			r.find(faster, r.speedUp("struct", "new-channel", everywhere), timing.Times, "without its allocations a call was # as fast; published: 1.22x")
 			at := r.Cells[0].Point
 			for _, step := range []struct {
 				name   string
 				allocs float64
 			}{{"new-channel", 2}, {"pooled-channel", 1}, {"struct", 0}} {
 				allocs := r.cell(step.name, at).each(func(s Sample) float64 { return s.Extra[allocsPerOp.unit] })
-				r.find(claim{step.allocs - 0.5, step.allocs + 0.5}, allocs, measure.FormatAllocs, "%s made # allocations a call; published: %g", step.name, step.allocs)
+				r.find(claim{step.allocs - 0.5, step.allocs + 0.5}, allocs, formatAllocs, "%s made # allocations a call; published: %g", step.name, step.allocs)
 			}
-			r.find(noClaim, r.speedUp("treadle", "struct", everywhere), times, "Treadle was # as fast as the last step")
+			r.find(noClaim, r.speedUp("treadle", "struct", everywhere), timing.Times, "Treadle was # as fast as the last step")
 			if r.measuredBuilt() {
-				r.find(noClaim, r.speedUp(builtVariant, "struct", everywhere), times, "With treadle build, that step was # as fast")
+				r.find(noClaim, r.speedUp(builtVariant, "struct", everywhere), timing.Times, "With treadle build, that step was # as fast")
 			}
 		},
 		plot: func(p *page.Page, r *Result) { r.bars(p, true) },
@@ -151,8 +152,8 @@ func guiHeap() *Study {
 		size:     knob{"frames", 10_000_000, [scales][]int{{300}, {publishedRun / 2}, {publishedRun}}},
 		variants: []variant{before, after, ours},
 		columns: []column{
-			{head: "WALL", unit: "ns/op", format: page.Duration},
-			{head: "PER FRAME", unit: "B/frame", format: func(x float64) string { return measure.Digits(x) + " B" }},
+			{head: "WALL", unit: "ns/op", format: timing.Duration},
+			{head: "PER FRAME", unit: "B/frame", format: func(x float64) string { return digits(x) + " B" }},
 			{head: "IN 6 MINUTES", unit: "B/6min", format: formatBytes},
 		},
 		published: func(variant string, _ Point) string {

@@ -9,6 +9,7 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
 	cgohandle "github.com/treadle/treadle/cmd/treadle/internal/patch/handle"
 	"github.com/treadle/treadle/handle"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A design maps integers to values.
@@ -166,11 +167,11 @@ func concludeHandles(r *Result) {
 	least, _ := r.span(sizeOf)
 	serial := func(p Point) bool { return p.Size == least && p.Workers == 1 }
 	parallel := func(p Point) bool { return p.Size == least && p.Workers > 1 }
-	r.find(faster, r.speedUp("slice-pool", "sync.Map", serial), times, "the slice with a free list was # as fast as sync.Map; published: 4.5x")
-	r.find(faster, r.speedUp("slice-pool", "sync.Map", parallel), times, "in parallel it was # as fast as sync.Map; published: 5.7x")
-	r.find(faster, r.speedUp("slice-pool", "slice", parallel), times, "in parallel the free list made the slice # as fast; published: 2.6x")
-	r.find(noClaim, r.speedUp("treadle", "slice-pool", everywhere), times, "Over all points, Treadle's NewHandle was # as fast as the slice with a free list")
-	r.find(noClaim, r.speedUp("treadle-build", "sync.Map", everywhere), times, "Over all points, the table of treadle build was # as fast as sync.Map")
+	r.find(faster, r.speedUp("slice-pool", "sync.Map", serial), timing.Times, "the slice with a free list was # as fast as sync.Map; published: 4.5x")
+	r.find(faster, r.speedUp("slice-pool", "sync.Map", parallel), timing.Times, "in parallel it was # as fast as sync.Map; published: 5.7x")
+	r.find(faster, r.speedUp("slice-pool", "slice", parallel), timing.Times, "in parallel the free list made the slice # as fast; published: 2.6x")
+	r.find(noClaim, r.speedUp("treadle", "slice-pool", everywhere), timing.Times, "Over all points, Treadle's NewHandle was # as fast as the slice with a free list")
+	r.find(noClaim, r.speedUp("treadle-build", "sync.Map", everywhere), timing.Times, "Over all points, the table of treadle build was # as fast as sync.Map")
 	r.note("Stale hits: how often a deleted handle found the value of a later one.")
 }
 

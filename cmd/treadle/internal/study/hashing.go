@@ -7,6 +7,7 @@ import (
 	"runtime"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 const pellizzonSource = `Erik Pellizzon, "The rise of green threads" (slides; 8-core laptop)`
@@ -86,13 +87,13 @@ func spawn() *Study {
 			least, most := r.span(sizeOf)
 			low, high := func(p Point) bool { return p.Size == least }, func(p Point) bool { return p.Size == most }
 			if least <= 1000 {
-				r.find(faster, r.speedUp("goroutines", "threads", low), times, "at %d hashes goroutines were # as fast as threads; published: 1.10-1.15x", least)
+				r.find(faster, r.speedUp("goroutines", "threads", low), timing.Times, "at %d hashes goroutines were # as fast as threads; published: 1.10-1.15x", least)
 			}
 			if most >= mostHashes {
-				r.find(tied, r.speedUp("goroutines", "threads", high), times, "at %d hashes they were # as fast; published: a tie", most)
+				r.find(tied, r.speedUp("goroutines", "threads", high), timing.Times, "at %d hashes they were # as fast; published: a tie", most)
 			}
-			r.find(noClaim, r.speedUp("treadle", "threads", low), times, "At %d hashes new Treadle threads were # as fast as bare ones", least)
-			r.find(noClaim, r.speedUp("treadle-pool", "threads", low), times, "There Treadle's pool was # as fast as new threads")
+			r.find(noClaim, r.speedUp("treadle", "threads", low), timing.Times, "At %d hashes new Treadle threads were # as fast as bare ones", least)
+			r.find(noClaim, r.speedUp("treadle-pool", "threads", low), timing.Times, "There Treadle's pool was # as fast as new threads")
 		},
 		plot: plotHashing,
 	}
@@ -124,12 +125,12 @@ func reuse() *Study {
 		},
 		conclude: func(r *Result) {
 			below, beyond := func(p Point) bool { return p.Workers < cores }, func(p Point) bool { return p.Workers >= cores }
-			r.find(faster, r.speedUp("threads", "goroutines", below), times, "with fewer workers than CPUs, threads were # as fast as goroutines; published: up to 1.1x")
-			r.find(slower, r.speedUp("threads", "goroutines", beyond), times, "with as many workers as CPUs or more, threads were # as fast as goroutines; published: slower")
-			r.find(noClaim, r.speedUp("treadle", "threads", everywhere), times, "Over all points, Treadle's threads were # as fast as bare ones")
-			r.find(noClaim, r.speedUp("treadle-pool", "threads", everywhere), times, "Its pool was # as fast as bare threads")
+			r.find(faster, r.speedUp("threads", "goroutines", below), timing.Times, "with fewer workers than CPUs, threads were # as fast as goroutines; published: up to 1.1x")
+			r.find(slower, r.speedUp("threads", "goroutines", beyond), timing.Times, "with as many workers as CPUs or more, threads were # as fast as goroutines; published: slower")
+			r.find(noClaim, r.speedUp("treadle", "threads", everywhere), timing.Times, "Over all points, Treadle's threads were # as fast as bare ones")
+			r.find(noClaim, r.speedUp("treadle-pool", "threads", everywhere), timing.Times, "Its pool was # as fast as bare threads")
 			if r.measuredBuilt() {
-				r.find(noClaim, r.speedUp(builtVariant, "threads", everywhere), times, "With treadle build, bare threads were # as fast")
+				r.find(noClaim, r.speedUp(builtVariant, "threads", everywhere), timing.Times, "With treadle build, bare threads were # as fast")
 			}
 		},
 		plot: plotHashing,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 const poolSize = 16
@@ -43,11 +44,11 @@ func httpGets() *Study {
 		},
 		setUp: startServer,
 		conclude: func(r *Result) {
-			r.find(faster, r.speedUp("goroutines", "threads-raised", everywhere), times, "goroutines were # as fast as threads with GOMAXPROCS raised; published: 1.3-2.0x")
-			r.find(faster, r.speedUp("goroutines", "threads", everywhere), times, "with GOMAXPROCS left alone they were # as fast as threads")
-			r.find(slower, r.speedUp("pool", "goroutines", func(p Point) bool { return p.Workers > poolSize }), times,
+			r.find(faster, r.speedUp("goroutines", "threads-raised", everywhere), timing.Times, "goroutines were # as fast as threads with GOMAXPROCS raised; published: 1.3-2.0x")
+			r.find(faster, r.speedUp("goroutines", "threads", everywhere), timing.Times, "with GOMAXPROCS left alone they were # as fast as threads")
+			r.find(slower, r.speedUp("pool", "goroutines", func(p Point) bool { return p.Workers > poolSize }), timing.Times,
 				"beyond 16 requests, a pool of 16 was # as fast as a goroutine each; the slides argue against a pool")
-			r.find(noClaim, r.speedUp("treadle-pool", "threads", everywhere), times, "Treadle's pool was # as fast as new threads")
+			r.find(noClaim, r.speedUp("treadle-pool", "threads", everywhere), timing.Times, "Treadle's pool was # as fast as new threads")
 		},
 		plot: func(p *page.Page, r *Result) {
 			r.timeCurves(p, r.byWorkers())

@@ -15,6 +15,7 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
 	"github.com/treadle/treadle/internal/rt"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 const (
@@ -54,10 +55,10 @@ func cgoLatency() *Study {
 		},
 		columns: []column{
 			{"N", "samples", whole, func(xs []float64) float64 { return float64(len(xs)) }},
-			{"MEAN", "mean-ns", page.Duration, mean},
-			{"DEVIATION", "deviation-ns", page.Duration, deviation},
-			{"MIN", "min-ns", page.Duration, slices.Min[[]float64]},
-			{"MAX", "max-ns", page.Duration, slices.Max[[]float64]},
+			{"MEAN", "mean-ns", timing.Duration, mean},
+			{"DEVIATION", "deviation-ns", timing.Duration, deviation},
+			{"MIN", "min-ns", timing.Duration, slices.Min[[]float64]},
+			{"MAX", "max-ns", timing.Duration, slices.Max[[]float64]},
 			{"OUTLIERS", "outlier-share", percent, outliers},
 		},
 		published: func(variant string, p Point) string {
@@ -178,22 +179,22 @@ func outliers(xs []float64) float64 {
 }
 
 func concludeLatency(r *Result) {
-	r.find(faster, r.speedUp("cgo-second", "cgo-first", everywhere), times, "the first C call took # as long as the second; published: 2.3x")
+	r.find(faster, r.speedUp("cgo-second", "cgo-first", everywhere), timing.Times, "the first C call took # as long as the second; published: 2.3x")
 	_, most := r.span(loadOf)
 	first := r.Cells[0].Point
 	made := r.cell("cgo-first", first).each(func(s Sample) float64 { return s.Extra[newThreads] })
 	r.find(above(0.5), made, whole, "the first call made # threads; the post takes it to make one")
-	r.find(faster, r.speedUp("prewarmed-first", "cgo-first", everywhere), times, "with threads started early the first call was # as fast; predicted: faster")
+	r.find(faster, r.speedUp("prewarmed-first", "cgo-first", everywhere), timing.Times, "with threads started early the first call was # as fast; predicted: faster")
 	if at := (Point{Load: most}); most >= runtime.GOMAXPROCS(0) {
 		shorter := paired(r.cell("callback-entry", at), r.cell("callback-return", at), math.Min)
-		r.find(above(float64(waitForP)), shorter, page.Duration, "under a load of %d, the shorter of a callback's two waits for a P was #; predicted: it waits twice", most)
-		r.find(noClaim, r.cell("treadle-queue-push", at).values(), page.Duration, "A push to Treadle's queue held C for # under that load")
+		r.find(above(float64(waitForP)), shorter, timing.Duration, "under a load of %d, the shorter of a callback's two waits for a P was #; predicted: it waits twice", most)
+		r.find(noClaim, r.cell("treadle-queue-push", at).values(), timing.Duration, "A push to Treadle's queue held C for # under that load")
 		if r.measuredBuilt() {
-			r.find(noClaim, r.cell(builtVariant+"-entry", at).values(), page.Duration, "With treadle build, the callback waited #")
+			r.find(noClaim, r.cell(builtVariant+"-entry", at).values(), timing.Duration, "With treadle build, the callback waited #")
 		}
 	}
-	r.find(noClaim, r.speedUp("treadle-leaf-first", "cgo-first", everywhere), times, "Treadle's first Leaf call, which maps a stack, was # as fast as cgo's")
-	r.find(noClaim, r.speedUp("treadle-leaf-second", "cgo-second", everywhere), times, "Its second call was # as fast as cgo's")
+	r.find(noClaim, r.speedUp("treadle-leaf-first", "cgo-first", everywhere), timing.Times, "Treadle's first Leaf call, which maps a stack, was # as fast as cgo's")
+	r.find(noClaim, r.speedUp("treadle-leaf-second", "cgo-second", everywhere), timing.Times, "Its second call was # as fast as cgo's")
 	r.note("Outliers lie over three deviations above the mean; the published maxima were 50-86 µs. Each sample includes one reading of the clock.")
 }
 

@@ -3,8 +3,8 @@ package study
 import (
 	"strings"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 func variantOf(c *Cell) string { return c.Variant }
@@ -52,7 +52,7 @@ func (r *Result) curves(p *page.Page, title string, x axis, y page.Axis, figure 
 			line := page.Series{Name: name}
 			for _, c := range r.where(func(p Point) bool { return rest(p) == at }) {
 				if xs := figure(c); c.Variant == name && len(xs) > 0 {
-					s := measure.Summarize(xs)
+					s := timing.Summarize(xs)
 					line.Points = append(line.Points, page.Point{X: float64(*x.of(&c.Point)), Y: s.Median, Lo: s.Low, Hi: s.High})
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/measure"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A Result is what one run of a study found.
@@ -105,10 +105,10 @@ func (c *Cell) each(figure func(Sample) float64) (xs []float64) {
 	return xs
 }
 
-func (c *Cell) values() []float64        { return c.each(func(s Sample) float64 { return s.Value }) }
-func (c *Cell) summary() measure.Summary { return measure.Summarize(c.values()) }
+func (c *Cell) values() []float64       { return c.each(func(s Sample) float64 { return s.Value }) }
+func (c *Cell) summary() timing.Summary { return timing.Summarize(c.values()) }
 func (c *Cell) cpu() float64 {
-	return measure.Summarize(c.each(func(s Sample) float64 { return s.CPU })).Median
+	return timing.Summarize(c.each(func(s Sample) float64 { return s.CPU })).Median
 }
 
 // typical returns the sample whose value is the median.
@@ -119,7 +119,7 @@ func (c *Cell) typical() Sample {
 
 // paired combines the values that two cells had in each round that both finished.
 func paired(a, b *Cell, combine func(a, b float64) float64) []float64 {
-	return measure.Paired(a.values(), b.values(), combine)
+	return timing.Paired(a.values(), b.values(), combine)
 }
 
 // speedUp returns, for each round, how many times as fast as base the variant
@@ -188,14 +188,11 @@ var (
 
 func above(x float64) claim { return claim{x, math.Inf(1)} }
 
-// enoughRounds is the fewest that give a median a 95% interval.
-const enoughRounds = 6
-
-func (c claim) judge(s measure.Summary, rounds int) Verdict {
+func (c claim) judge(s timing.Summary, rounds int) Verdict {
 	switch {
 	case c == noClaim:
 		return ""
-	case rounds < enoughRounds:
+	case rounds < timing.EnoughRounds:
 		return WithinNoise
 	case c.low < s.Low && s.High < c.high:
 		return Confirmed
@@ -211,11 +208,11 @@ func (r *Result) find(c claim, xs []float64, format func(float64) string, text s
 	if len(xs) == 0 {
 		return
 	}
-	s := measure.Summarize(xs)
-	figure := format(s.Median) + " (" + formatSpread(s, format) + ")"
+	s := timing.Summarize(xs)
+	figure := format(s.Median) + " (" + s.Spread(format) + ")"
 	text = strings.Replace(fmt.Sprintf(text, args...), "#", figure, 1)
-	if c != noClaim && len(xs) < enoughRounds {
-		text += fmt.Sprintf("; a verdict takes %d rounds, and this had %d", enoughRounds, len(xs))
+	if c != noClaim && len(xs) < timing.EnoughRounds {
+		text += fmt.Sprintf("; a verdict takes %d rounds, and this had %d", timing.EnoughRounds, len(xs))
 	}
 	r.Findings = append(r.Findings, Finding{c.judge(s, len(xs)), text, s.Median, s.Low, s.High})
 }

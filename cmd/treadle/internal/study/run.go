@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // timeLimit is when a run with the default settings must be over. It is short of
@@ -81,7 +82,7 @@ func (s *session) measure(ctx context.Context, between func(round, rounds int)) 
 // round tries every variant at every point.
 func (s *session) round(ctx context.Context, round int) error {
 	for _, p := range s.points {
-		for i := range measure.Turns(round, len(s.variants)) {
+		for i := range timing.Turns(round, len(s.variants)) {
 			v := s.variants[i]
 			if v.every != 0 && round%v.every != 0 {
 				continue

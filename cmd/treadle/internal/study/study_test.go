@@ -14,6 +14,7 @@ import (
 
 	"github.com/treadle/treadle/cmd/treadle/internal/measure"
 	"github.com/treadle/treadle/internal/placement/report"
+	"github.com/treadle/treadle/internal/timing"
 	"github.com/treadle/treadle/mainthread"
 )
 
@@ -91,7 +92,7 @@ func scripted(f func(variant string, p Point) (float64, error)) *Study {
 			}
 			return nil
 		},
-		conclude: func(r *Result) { r.find(faster, r.speedUp("b", "a", everywhere), times, "b was # as fast") },
+		conclude: func(r *Result) { r.find(faster, r.speedUp("b", "a", everywhere), timing.Times, "b was # as fast") },
 		plot:     plotHashing,
 	}
 }
@@ -153,7 +154,7 @@ func TestVerdicts(t *testing.T) {
 		{tied, 1.1, 1.2, 6, Contradicted},
 		{noClaim, 1.1, 2, 6, ""},
 	} {
-		if got := c.claim.judge(measure.Summary{Low: c.low, High: c.high}, c.rounds); got != c.want {
+		if got := c.claim.judge(timing.Summary{Low: c.low, High: c.high}, c.rounds); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

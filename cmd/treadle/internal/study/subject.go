@@ -42,7 +42,7 @@ var hardwareCounters = []counter{
 	{sys.CacheMisses, column{head: "CACHE MISSES", unit: "cache-misses/op", format: millions}},
 }
 
-func millions(x float64) string { return measure.Digits(x/1e6) + " M" }
+func millions(x float64) string { return digits(x/1e6) + " M" }
 
 // newSubject builds the program, and gives the session the variants that it
 // runs: with one for each fixed placement that is narrower than all CPUs.

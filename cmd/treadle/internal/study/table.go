@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/treadle/treadle/cmd/treadle/internal/measure"
-	"github.com/treadle/treadle/cmd/treadle/internal/page"
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A column is a further figure in a study's table.
@@ -22,7 +20,7 @@ type column struct {
 
 var (
 	bytesPerOp  = column{head: "BYTES", unit: "B/op", format: whole}
-	allocsPerOp = column{head: "ALLOCS", unit: "allocs/op", format: measure.FormatAllocs}
+	allocsPerOp = column{head: "ALLOCS", unit: "allocs/op", format: formatAllocs}
 )
 
 func (col column) value(c *Cell) (float64, bool) {
@@ -38,44 +36,31 @@ func (col column) value(c *Cell) (float64, bool) {
 	if xs == nil {
 		return 0, false
 	}
-	return measure.Summarize(xs).Median, true
+	return timing.Summarize(xs).Median, true
 }
+
+func digits(x float64) string { return timing.Digits(x, 3) }
+
+func formatAllocs(perOp float64) string { return digits(math.Round(100*perOp) / 100) }
 
 func whole(x float64) string   { return strconv.FormatFloat(x, 'f', 0, 64) }
 func percent(x float64) string { return fmt.Sprintf("%.1f%%", 100*x) }
-
-func times(x float64) string {
-	if x < 0.1 {
-		return strconv.FormatFloat(x, 'g', 2, 64) + "x"
-	}
-	return measure.Digits(x) + "x"
-}
 
 func formatBytes(n float64) string {
 	switch {
 	case math.Abs(n) < 1000:
 		return whole(n) + " B"
 	case math.Abs(n) < 1000<<10:
-		return measure.Digits(n/(1<<10)) + " KiB"
+		return digits(n/(1<<10)) + " KiB"
 	}
-	return measure.Digits(n/(1<<20)) + " MiB"
-}
-
-// formatSpread writes an interval, with its unit once if both ends have the same.
-func formatSpread(s measure.Summary, format func(float64) string) string {
-	low, high := format(s.Low), format(s.High)
-	unit := strings.TrimLeft(low, "-.0123456789")
-	if s.Low >= 0 && unit == strings.TrimLeft(high, "-.0123456789") {
-		return strings.TrimSuffix(low, unit) + "-" + high
-	}
-	return low + " to " + high
+	return digits(n/(1<<20)) + " MiB"
 }
 
 func (s *Study) format(value float64) string {
 	if s.bytes {
 		return formatBytes(value)
 	}
-	return page.Duration(value)
+	return timing.Duration(value)
 }
 
 // A setting is a parameter's name in one study, and its value.
@@ -111,22 +96,8 @@ func (r *Result) label(p Point) string {
 	return " (" + strings.Join(words, ", ") + ")"
 }
 
-// table returns the rows as aligned text.
+// table returns a line for each cell.
 func (r *Result) table() string {
-	var padded, b strings.Builder
-	tw := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
-	for _, row := range r.rows() {
-		fmt.Fprintln(tw, strings.Join(row, "\t"))
-	}
-	tw.Flush()
-	for line := range strings.Lines(padded.String()) {
-		fmt.Fprintln(&b, strings.TrimRight(line, " \n"))
-	}
-	return b.String()
-}
-
-// rows returns a header, then a row for each cell. It leaves out empty columns.
-func (r *Result) rows() [][]string {
 	s := r.Study
 	var head []string
 	for _, setting := range r.settings(r.Cells[0].Point) {
@@ -147,27 +118,20 @@ func (r *Result) rows() [][]string {
 		}
 		rows = append(rows, append(row, r.figures(c)...))
 	}
-	for col := len(rows[0]) - 1; col >= 0; col-- {
-		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[col] != "" }) {
-			for i := range rows {
-				rows[i] = slices.Delete(rows[i], col, col+1)
-			}
-		}
-	}
-	return rows
+	return timing.Table(rows)
 }
 
 func (r *Result) figures(c *Cell) []string {
 	s, sum := r.Study, c.summary()
 	var interval, cpu, speed string
 	if len(c.Samples) > 1 {
-		interval = formatSpread(sum, s.format)
+		interval = sum.Spread(s.format)
 	}
 	if c.cpu() > 0 {
-		cpu = page.Duration(c.cpu())
+		cpu = timing.Duration(c.cpu())
 	}
 	if xs := r.speed(c); xs != nil {
-		speed = times(measure.Summarize(xs).Median)
+		speed = timing.Times(timing.Summarize(xs).Median)
 	}
 	row := []string{c.Variant, s.format(sum.Median), interval, cpu, speed}
 	for _, col := range s.columns {
@@ -192,7 +156,7 @@ func (r *Result) speed(c *Cell) []float64 {
 func (r *Result) method() string {
 	rounds := slices.Max(distinct(r.Cells, func(c *Cell) int { return len(c.Samples) }))
 	interval := "95% interval"
-	if rounds < enoughRounds {
+	if rounds < timing.EnoughRounds {
 		interval = "range"
 	}
 	text := fmt.Sprintf("Figures are for %s: the median and %s of %d interleaved rounds, a fresh process each.", r.Study.op, interval, rounds)
