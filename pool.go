@@ -67,7 +67,7 @@ type Pool[S any] thread.Pool[S]
 
 func (p *Pool[S]) core() *thread.Pool[S] {
 	core := (*thread.Pool[S])(p)
-	if !core.Made() {
+	if !core.Valid() {
 		panic("treadle: the Pool did not come from NewPool")
 	}
 	return core

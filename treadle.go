@@ -135,7 +135,7 @@ type Thread thread.Thread
 
 func (t *Thread) core() *thread.Thread {
 	core := (*thread.Thread)(t)
-	if !core.Made() {
+	if !core.Valid() {
 		panic("treadle: the Thread did not come from Start")
 	}
 	return core

@@ -91,7 +91,7 @@ func Call(f func()) {
 // CallV runs f on the main thread and returns its result.
 func CallV[T any](f func() T) T {
 	for {
-		result, err := thread.Value(core, f)
+		result, err := thread.Value(&core.Thread, f)
 		if err == nil {
 			return result
 		}
@@ -130,7 +130,7 @@ func AssertCurrent() { core.AssertCurrent() }
 
 // Thread returns the main thread as a treadle.Thread, always the same one, for
 // contexts, errors, treadle.Call and event loops. Its Close returns an error.
-func Thread() *treadle.Thread { return (*treadle.Thread)(core) }
+func Thread() *treadle.Thread { return (*treadle.Thread)(&core.Thread) }
 
 func must(err error) {
 	switch {

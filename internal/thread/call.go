@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 
@@ -29,14 +30,14 @@ const (
 
 type call struct {
 	state atomic.Uint32
-	fn    func()
+	fn    func() // written by the caller, before it queues the call
 
-	// The outcome, written before finished is set.
+	// The outcome. The claimer or refuser writes it, before it sets finished.
 	err   error  // fn did not run, or not to its end
 	fault *fault // fn panicked or called Goexit
 
 	thread *Thread // in a Pool, the worker's once that is known; guarded by its mutex
-	turn   turn
+	turn   turn    // written by the caller, before it queues the call
 
 	// For a Pool's calls, guarded by its mutex.
 	ticket  uint32 // its place among all that have waited, which wraps
@@ -55,7 +56,7 @@ type call struct {
 // An owner is what a call is addressed to: a Thread or a Pool.
 type owner interface {
 	// servers returns those of whom any one could let the call proceed.
-	servers(*call) []*waiter
+	servers(*call) []*waitNode
 }
 
 // claim takes the right to run the call, unless it has been refused.
@@ -88,23 +89,63 @@ func (c *call) finish() (woke bool) {
 	return true
 }
 
+func (c *call) wait() { c.park(context.Background()) }
+
+// park blocks until c has finished. If ctx ends first, or the wait could never
+// end, it tries to finish c by refusing it.
+func (c *call) park(ctx context.Context) {
+	if c.state.Add(parked)&finished != 0 {
+		return
+	}
+	if n := currentNode(); n != nil {
+		n.beginWait(c)
+		defer n.endWait()
+	}
+	if done := ctx.Done(); done != nil {
+		select {
+		case <-c.token:
+			return
+		case <-done:
+			c.refuse(ctx.Err())
+		}
+	}
+	<-c.token
+}
+
+// finishAll empties a list of calls that have no function, and ends with err
+// those that have not been refused.
+func finishAll(calls *[]*call, err error) {
+	for _, c := range *calls {
+		if c.claim() {
+			c.err = err
+			c.finish()
+		}
+	}
+	*calls = nil
+}
+
 // before reports whether c began to wait for a Pool before d did.
 func (c *call) before(d *call) bool { return int32(c.ticket-d.ticket) < 0 }
 
 func (c *call) is(bits uint32) bool { return c.state.Load()&bits != 0 }
 
+// readyCallers is the number of goroutines that can wait on a Thread or Pool at once
+// before it has to make a channel for one. More take longer to start and keep more
+// memory. With fewer, smaller tests would make channels in their synctest bubbles.
+const readyCallers = 128
+
 // A callCache keeps an owner's idle calls. The first few stay for good, and not in
 // a sync.Pool, which forgets under the race detector and would then have channels
-// made in the callers' synctest bubbles. Those that a larger crowd of callers needs
+// made in the callers' synctest bubbles. Those that more callers need
 // are spare, and go with their frames once two collections have found them unused.
 type callCache struct {
 	hot atomic.Pointer[call] // all that a lone caller needs
 
-	mu     sync.Mutex
+	mu     sync.Mutex // guards idle and tokens
 	idle   []*call
 	tokens []chan struct{} // made ahead, by init, for the calls that stay
 	spares sync.Pool
-	owner  owner
+	owner  owner // constant
 }
 
 // init makes n channels now, so that they belong to the owner's synctest

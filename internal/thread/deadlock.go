@@ -7,106 +7,106 @@ import (
 	"github.com/treadle/treadle/internal/rt"
 )
 
-// A waiter is something that others may wait for while it waits itself: a
-// Thread, or a goroutine that holds a lease.
-type waiter struct {
-	// Guarded by waits.
+// A waitNode is a node in the wait-for graph: something that others may wait for while
+// it waits itself. That is a Thread, or a goroutine that holds a lease.
+type waitNode struct {
+	// Guarded by graphMu.
 	waitsFor *call
-	awaited  int     // waiters blocked on a call to this one's Thread
-	search   uint64  // the last that reached this waiter
-	next     *waiter // in that search's list of those to visit, or of those visited
+	awaited  int       // nodes blocked on a call to this one's Thread
+	search   uint64    // the last that reached this node
+	next     *waitNode // in that search's list of those to visit, or of those visited
 }
 
-// waits guards each waiter. One that has set waitsFor does nothing until it has
+// graphMu guards each node. One that has set waitsFor does nothing until it has
 // cleared it, so whoever holds the lock sees a graph that only loses edges. The
-// waiter that completes a cycle is the one that finds it.
+// node that completes a cycle is the one that finds it.
 var (
-	waits     sync.Mutex
+	graphMu   sync.Mutex
 	searches  uint64
-	poolWaits int // waiters blocked on a Pool, whose servers come and go
+	poolWaits int // nodes blocked on a Pool, whose servers come and go
 )
 
-// lessees lists the goroutines that hold a lease and are not on a Thread.
-var lessees = lesseeTable{byGoroutine: map[uintptr]*waiter{}}
+// leaseHolders lists the goroutines that hold a lease and are not on a Thread.
+var leaseHolders = nodeTable{byGoroutine: map[uintptr]*waitNode{}}
 
-// A lesseeTable is not a sync.Map, which allocates for each entry.
-type lesseeTable struct {
-	used        atomic.Bool // spares the lock where there are no leases
-	mu          sync.Mutex
-	byGoroutine map[uintptr]*waiter
+// A nodeTable is not a sync.Map, which allocates for each entry.
+type nodeTable struct {
+	used        atomic.Bool // spares the lock while the table is empty
+	mu          sync.Mutex  // guards byGoroutine, and stores to used
+	byGoroutine map[uintptr]*waitNode
 }
 
-// set records w for goroutine g, or with nil removes the record.
-func (l *lesseeTable) set(g uintptr, w *waiter) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if w != nil {
-		l.byGoroutine[g] = w
+// set records n for goroutine g, or with nil removes the record.
+func (t *nodeTable) set(g uintptr, n *waitNode) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if n != nil {
+		t.byGoroutine[g] = n
 	} else {
-		delete(l.byGoroutine, g)
+		delete(t.byGoroutine, g)
 	}
-	l.used.Store(len(l.byGoroutine) > 0)
+	t.used.Store(len(t.byGoroutine) > 0)
 }
 
-// currentWaiter returns the caller's waiter, or nil if nobody can wait for it.
-func currentWaiter() *waiter {
+// currentNode returns the caller's node, or nil if nobody can wait for it.
+func currentNode() *waitNode {
 	if t := current(); t != nil {
-		return &t.waiter
+		return &t.node
 	}
-	if !lessees.used.Load() {
+	if !leaseHolders.used.Load() {
 		return nil
 	}
 	g := rt.Goroutine()
-	lessees.mu.Lock()
-	defer lessees.mu.Unlock()
-	return lessees.byGoroutine[g]
+	leaseHolders.mu.Lock()
+	defer leaseHolders.mu.Unlock()
+	return leaseHolders.byGoroutine[g]
 }
 
-// beginWait records that w is about to block on c. If that completes a cycle,
+// beginWait records that n is about to block on c. If that completes a cycle,
 // it refuses one call in the cycle: c if it can, since c's caller came last.
 // There is always one that has not begun, or each would have begun before the
 // one that it waits for.
-func (w *waiter) beginWait(c *call) {
-	waits.Lock()
-	defer waits.Unlock()
-	w.waitsFor = c
+func (n *waitNode) beginWait(c *call) {
+	graphMu.Lock()
+	defer graphMu.Unlock()
+	n.waitsFor = c
 	*waitCount(c)++
 	// There is no cycle through one that nobody waits for, which is the usual case.
-	if w.awaited+poolWaits == 0 || !w.stuck() || c.refuse(ErrDeadlock) {
+	if n.awaited+poolWaits == 0 || !n.stuck() || c.refuse(ErrDeadlock) {
 		return
 	}
-	for u := w.next; u != nil; u = u.next {
+	for u := n.next; u != nil; u = u.next {
 		if u.waitsFor.refuse(ErrDeadlock) {
 			return
 		}
 	}
 }
 
-func (w *waiter) endWait() {
-	waits.Lock()
-	defer waits.Unlock()
-	*waitCount(w.waitsFor)--
-	w.waitsFor = nil
+func (n *waitNode) endWait() {
+	graphMu.Lock()
+	defer graphMu.Unlock()
+	*waitCount(n.waitsFor)--
+	n.waitsFor = nil
 }
 
 // waitCount returns the counter of the waits for c's owner.
 func waitCount(c *call) *int {
 	if t, ok := c.owner.(*Thread); ok {
-		return &t.waiter.awaited
+		return &t.node.awaited
 	}
 	return &poolWaits
 }
 
-// stuck reports whether everyone that w waits for, however indirectly, is blocked.
-// If so, it leaves them listed from w.next. It visits each once, and depth first,
+// stuck reports whether everyone that n waits for, however indirectly, is blocked.
+// If so, it leaves them listed from n.next. It visits each once, and depth first,
 // which finds one that is running without going through every worker of a pool.
-func (w *waiter) stuck() bool {
+func (n *waitNode) stuck() bool {
 	searches++
-	w.search, w.next = searches, nil
-	var visited *waiter
-	for todo := w; todo != nil; {
+	n.search, n.next = searches, nil
+	var visited *waitNode
+	for todo := n; todo != nil; {
 		u := todo
-		if todo, u.next = u.next, visited; u != w {
+		if todo, u.next = u.next, visited; u != n {
 			visited = u
 		}
 		c := u.waitsFor
@@ -123,6 +123,6 @@ func (w *waiter) stuck() bool {
 			}
 		}
 	}
-	w.next = visited
+	n.next = visited
 	return true
 }

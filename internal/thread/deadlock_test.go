@@ -4,35 +4,35 @@ import "testing"
 
 // A group is an owner that counts how often it is searched.
 type group struct {
-	members  []*waiter
+	members  []*waitNode
 	searched *int
 }
 
-func (g *group) servers(*call) []*waiter { *g.searched++; return g.members }
+func (g *group) servers(*call) []*waitNode { *g.searched++; return g.members }
 
-func waitingFor(g *group, n int) []*waiter {
-	all := make([]*waiter, n)
+func waitingFor(g *group, n int) []*waitNode {
+	all := make([]*waitNode, n)
 	for i := range all {
-		all[i] = &waiter{waitsFor: &call{owner: g}}
+		all[i] = &waitNode{waitsFor: &call{owner: g}}
 	}
 	return all
 }
 
-func TestSearchVisitsEachWaiterOnce(t *testing.T) {
-	waits.Lock()
-	defer waits.Unlock()
+func TestSearchVisitsEachNodeOnce(t *testing.T) {
+	graphMu.Lock()
+	defer graphMu.Unlock()
 	const n = 200_000 // A quadratic search would take minutes.
 	var searched int
-	last := new(waiter)
+	last := new(waitNode)
 	first := last
 	for range n {
-		first = waitingFor(&group{[]*waiter{first}, &searched}, 1)[0]
+		first = waitingFor(&group{[]*waitNode{first}, &searched}, 1)[0]
 	}
 	if first.stuck() || searched != n {
-		t.Errorf("a chain is stuck, or took %d steps for %d waiters", searched, n)
+		t.Errorf("a chain is stuck, or took %d steps for %d nodes", searched, n)
 	}
 
-	last.waitsFor, searched = &call{owner: &group{[]*waiter{first}, &searched}}, 0
+	last.waitsFor, searched = &call{owner: &group{[]*waitNode{first}, &searched}}, 0
 	if !last.stuck() {
 		t.Fatal("a ring is not stuck")
 	}
@@ -48,16 +48,16 @@ func TestSearchVisitsEachWaiterOnce(t *testing.T) {
 func TestNoSearchFromOneThatNobodyWaitsFor(t *testing.T) {
 	first, second, third := newThread(0), newThread(0), newThread(0)
 	before := searches
-	first.waiter.beginWait(second.calls.get())
-	third.waiter.beginWait(first.calls.get())
+	first.node.beginWait(second.calls.get())
+	third.node.beginWait(first.calls.get())
 	if searches != before {
 		t.Error("there was a search")
 	}
 	closing := third.calls.get()
-	if second.waiter.beginWait(closing); !closing.is(refused) {
+	if second.node.beginWait(closing); !closing.is(refused) {
 		t.Error("the call that closes the cycle was not refused")
 	}
-	all := []*waiter{&first.waiter, &second.waiter, &third.waiter}
+	all := []*waitNode{&first.node, &second.node, &third.node}
 	for _, w := range all {
 		w.endWait()
 	}
@@ -69,10 +69,10 @@ func TestNoSearchFromOneThatNobodyWaitsFor(t *testing.T) {
 }
 
 func TestSearchDoesNotGoThroughWholePools(t *testing.T) {
-	waits.Lock()
-	defer waits.Unlock()
+	graphMu.Lock()
+	defer graphMu.Unlock()
 	var searched int
-	g := &group{[]*waiter{new(waiter)}, &searched}
+	g := &group{[]*waitNode{new(waitNode)}, &searched}
 	for range 3 {
 		g = &group{waitingFor(g, 1000), &searched}
 	}

@@ -2,21 +2,21 @@ package thread
 
 import "github.com/treadle/treadle/internal/rt"
 
-// A Pool gathers by leaving its workers asleep, and putting calls in its line
+// A Pool gathers by leaving its workers asleep, and making callers waiters,
 // as if they were all busy. A call is thus tied to no worker until one is about
-// to run it. A dispatcher is a goroutine that wakes the workers for that line.
+// to run it. A dispatcher is a goroutine that wakes the workers for the waiters.
 //
-// It wakes one, and goes to the end of its P's line again. If that worker gets
+// It wakes one, and goes to the end of its P's run queue again. If that worker gets
 // through the calls, the dispatcher finds nothing left. If the worker blocks or
 // is preempted, or another P has time to steal the dispatcher, it wakes the next.
 // A second worker would have needed that P too. So no call waits behind a long
 // one while a free worker could run.
 
-// gathers reports whether a caller is to join the line although a worker is
+// gathers reports whether a caller is to wait although a worker is
 // idle, and if so makes sure that a dispatcher will see it. The caller holds mu.
 func (p *Pool[S]) gathers() bool {
-	if p.waiting.dropRefused(); p.waiting.len() == 0 {
-		if next := p.idle[len(p.idle)-1]; !next.thread.asleep.Load() || !p.gatherer.pays(rt.Nanotime(), rt.G()) {
+	if p.waiters.dropRefused(); p.waiters.len() == 0 {
+		if next := p.idle[len(p.idle)-1]; !next.thread.parker.asleep.Load() || !p.gatherer.shouldGather(rt.Nanotime(), rt.G()) {
 			return false
 		}
 	}
@@ -42,12 +42,12 @@ func (p *Pool[S]) dispatch() {
 	p.mu.Unlock()
 }
 
-// wakeOne gives an idle worker to the first in line, and reports whether it
+// wakeOne gives an idle worker to the first waiter, and reports whether it
 // could do so again. The caller holds mu.
 func (p *Pool[S]) wakeOne() (more bool) {
 	if n := len(p.idle); n > 0 && p.serveNext(p.idle[n-1]) {
 		popLast(&p.idle)
 	}
 	p.grow()
-	return len(p.idle) > 0 && p.waiting.len() > 0
+	return len(p.idle) > 0 && p.waiters.len() > 0
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// gathered makes a pool with one idle worker, and leaves a call of f in its line, as
+// gathered makes a pool with one idle worker, and leaves a call of f among its waiters, as
 // if the dispatcher had yet to run. It runs in a synctest bubble.
 func gathered(t *testing.T, config PoolConfig[int], f func(int) error) (p *Pool[int], result <-chan error) {
 	p, err := NewPool(config)
@@ -44,7 +44,7 @@ func TestEachDoesNotOvertakeAGatheredCall(t *testing.T) {
 func TestGatheredCallKeepsItsWorkerFromExpiring(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, result := gathered(t, PoolConfig[int]{Max: 1}, func(int) error { return nil })
-		time.Sleep(DefaultIdleTimeout)
+		time.Sleep(defaultIdleTimeout)
 		if err := <-result; err != nil || p.Stats().Started != 1 {
 			t.Errorf("the call returned %v, and %+v", err, p.Stats())
 		}

@@ -19,19 +19,19 @@ var goexit = new(fault)
 
 // try runs f and stores how it ended in *out: nil if it returned. If f calls
 // Goexit, try does not return either.
-func (t *Thread) try(f func(), out **fault) {
-	if t.catch(f, out); *out == goexit {
+func (s *server) try(f func(), out **fault) {
+	if s.catch(f, out); *out == goexit {
 		// It was panic(nil) after all, under GODEBUG=panicnil=1.
 		*out = &fault{nil, debug.Stack()}
 	}
 }
 
-func (t *Thread) catch(f func(), out **fault) {
+func (s *server) catch(f func(), out **fault) {
 	*out = goexit
 	defer func() {
 		if *out != nil {
 			if v := recover(); v != nil {
-				*out = &fault{v, t.faultStack()}
+				*out = &fault{v, s.faultStack()}
 			}
 		}
 	}()
@@ -41,9 +41,9 @@ func (t *Thread) catch(f func(), out **fault) {
 
 // faultStack returns the panicking stack, after that of the fault on another
 // thread which it passes on, if it does.
-func (t *Thread) faultStack() []byte {
-	stack, cause := debug.Stack(), t.relayed
-	t.relayed = nil
+func (s *server) faultStack() []byte {
+	stack, cause := debug.Stack(), s.relayed
+	s.relayed = nil
 	if bytes.Contains(stack, []byte("(*fault).raise")) {
 		return append(append(cause[:len(cause):len(cause)], '\n'), stack...)
 	}
@@ -57,34 +57,24 @@ func (f *fault) raise() {
 		runtime.Goexit()
 	}
 	if t := current(); t != nil {
-		t.relayed = f.stack
+		t.server.relayed = f.stack
 	}
 	defer panic(f.value)
 	panic(fmt.Sprintf("treadle: the panic below began here, on the thread:\n\n%s", f.stack))
 }
 
-// unattended deals with a fault that no caller waits for.
-func (t *Thread) unattended(f *fault) {
+// report deals with a fault that no caller waits for.
+func (s *server) report(f *fault) {
 	if f == nil || f == goexit {
 		return
 	}
-	if handle := t.config.OnPanic; handle != nil {
+	if handle := s.config.OnPanic; handle != nil {
 		original := f
-		if t.try(func() { handle(original.value, original.stack) }, &f); f == nil {
+		if s.try(func() { handle(original.value, original.stack) }, &f); f == nil {
 			return
 		}
 	}
 	crash(f)
-}
-
-// reportLater has the thread deal with a fault that happened elsewhere, and that
-// no caller waits for.
-func (t *Thread) reportLater(f *fault) {
-	if t.queue.push(entry{post: func() { t.unattended(f) }}) {
-		t.notify()
-	} else {
-		Warn("treadle: panic while waking %s, which is closing: %v\n%s", t.describe(), f.value, f.stack)
-	}
 }
 
 // crash ends the program from a new goroutine, where nothing that encloses the

@@ -13,7 +13,7 @@ type frame interface {
 type frameBase struct {
 	fn func() // the frame's run method, bound once
 
-	// The allocator starts objects this large on a cache line.
+	// With this a frame has 512 bytes or more, and the allocator starts it on a cache line.
 	_ [480]byte
 }
 
@@ -53,10 +53,10 @@ func Call[A, R any](ctx context.Context, t *Thread, f func(A) R, arg A) (result 
 	if err := precheck(ctx, f == nil); err != nil {
 		return result, err
 	}
-	if t.nested() {
-		t.beginInline()
+	if s := t.inside(); s != nil {
+		s.beginInline()
 		result = f(arg)
-		t.endInline()
+		s.endInline()
 		return result, nil
 	}
 	c := t.calls.get()
@@ -78,13 +78,13 @@ func (fr *valueFrame[R]) run() { fr.result = fr.f() }
 // Value runs f on t and returns its result. Going through Call would take a
 // generic adapter, and that allocates.
 func Value[R any](t *Thread, f func() R) (result R, err error) {
-	switch {
-	case f == nil:
+	if f == nil {
 		return result, ErrNilFunc
-	case t.nested():
-		t.beginInline()
+	}
+	if s := t.inside(); s != nil {
+		s.beginInline()
 		result = f()
-		t.endInline()
+		s.endInline()
 		return result, nil
 	}
 	c := t.calls.get()

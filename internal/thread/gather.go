@@ -3,12 +3,12 @@ package thread
 import "github.com/treadle/treadle/internal/rt"
 
 // The scheduler runs a woken goroutine next. A thread that is woken at once thus
-// takes the P for a single call, while other callers stand in line for that P.
+// takes the P for a single call, while other callers wait in its run queue.
 // To gather is to leave the wake-up to a new goroutine, which first goes to the
-// end of that line. The callers ahead of it queue their calls, and one hand-off
+// end of that queue. The callers ahead of it queue their calls, and one hand-off
 // serves them all. It waits for no timer and for nobody who is not runnable yet.
 //
-// The line may as well hold goroutines that compute, each for a time slice of
+// The run queue may as well hold goroutines that compute, each for a time slice of
 // 10 ms. That shows only afterwards, and is what the account pays for.
 const (
 	// joinTime is how much of a yield is put down to each call that joined, as
@@ -24,10 +24,10 @@ const (
 	// collection or a descheduling would often end it too.
 	maxGatherCredit = timeSlice / 2
 
-	// maxGatherDebt is about what a yield costs under CPU load. With less, trials
+	// maxGatherDeficit is about what a yield costs under CPU load. With less, trials
 	// would take over their share there. With more, a pause of the whole process
 	// would keep gathering off for longer where no probe gets through.
-	maxGatherDebt = 25_000_000
+	maxGatherDeficit = 25_000_000
 
 	// maxMisses is how many yields in a row may gather nothing before the credit
 	// is dropped. With fewer, a busy server would often lose it. With more, a
@@ -46,19 +46,19 @@ type gatherer struct {
 	probe      probe
 }
 
-// pays reports whether the wake-up that a caller owes at time now is to be late.
+// shouldGather reports whether the wake-up that a caller has to send is to be late.
 // The caller is 0 where goroutines cannot be told apart cheaply.
-func (g *gatherer) pays(now int64, caller uintptr) bool {
-	pay, another := trialPay(now-g.lastWake), caller != g.lastCaller || caller == 0
+func (g *gatherer) shouldGather(now int64, caller uintptr) bool {
+	earned, another := trialCredit(now-g.lastWake), caller != g.lastCaller || caller == 0
 	g.lastWake, g.lastCaller = now, caller
 	switch {
 	case g.credit >= minHandoff: // A chance meeting of two callers does not earn that.
 		return true
 	case !another && g.credit >= 0: // A lone caller has nobody to wait for.
-	case another && pay > 0 && g.credit < -shortDebt && g.probe.loadHasGone(now):
+	case another && earned > 0 && g.credit < -smallDeficit && g.probe.loadHasGone(now):
 		g.credit = 0
 	default:
-		g.credit += pay
+		g.credit += earned
 	}
 	return false
 }
@@ -66,7 +66,7 @@ func (g *gatherer) pays(now int64, caller uintptr) bool {
 // yielded books a yield that took ns, during which that many calls joined.
 func (g *gatherer) yielded(ns, joined int64) {
 	saved := joined*minHandoff - gatherCost - max(0, ns-joined*joinTime)
-	g.credit = max(-maxGatherDebt, min(g.credit+saved, maxGatherCredit))
+	g.credit = max(-maxGatherDeficit, min(g.credit+saved, maxGatherCredit))
 	if g.misses++; joined > 0 {
 		g.misses = 0
 	} else if g.misses >= maxMisses {
@@ -74,7 +74,7 @@ func (g *gatherer) yielded(ns, joined int64) {
 	}
 }
 
-// timedYield goes to the end of the P's line, and returns how long that took.
+// timedYield goes to the end of the P's run queue, and returns how long that took.
 func timedYield() int64 {
 	began := rt.Nanotime()
 	rt.Yield()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/treadle/treadle/internal/rt"
 	"github.com/treadle/treadle/internal/sys"
@@ -21,40 +22,54 @@ func self() uint64 {
 	return sys.ThreadID() // This may be a system call.
 }
 
+// An identity says where a Thread is served. The thread writes it, and anybody reads it.
+type identity struct {
+	osThread  atomic.Uint64  // the OS thread's self, or 0
+	goroutine atomic.Uintptr // the one that serves it, or 0 if that is not known
+	serving   atomic.Bool    // it is between its Init and Exit hooks
+	name      string         // constant: what messages call it
+}
+
 // threads maps each served thread's self to its *Thread.
 var threads sync.Map
 
 // register records that t is the calling thread, to which the caller is locked.
-func (t *Thread) register() {
-	t.id.Store(self())
-	threads.Store(t.id.Load(), t)
+func register(t *Thread) {
+	t.id.osThread.Store(self())
+	threads.Store(t.id.osThread.Load(), t)
 }
 
 // unregister comes before the thread exits, after which its id may be reused.
 // If t has lost its thread, the id may be another Thread's already.
-func (t *Thread) unregister() { threads.CompareAndDelete(t.id.Swap(0), t) }
+func unregister(t *Thread) { threads.CompareAndDelete(t.id.osThread.Swap(0), t) }
 
 // current returns the Thread that the caller is on, or nil.
 func current() *Thread { return threadAt(self) }
 
 // IsCurrent reports whether the caller is on the thread.
-func (t *Thread) IsCurrent() bool { return t.isAt(self) }
+func (t *Thread) IsCurrent() bool { return t.id.isAt(self) }
 
 // threadAt is current. Like isAt, it takes self as an argument for the sake of tests.
 func threadAt(self func() uint64) *Thread {
 	v, _ := threads.Load(self())
-	if t, ok := v.(*Thread); ok && t.isAt(self) {
+	if t, ok := v.(*Thread); ok && t.id.isAt(self) {
 		return t
 	}
 	return nil
 }
 
-// isAt is IsCurrent. An id is t's for one stretch of time, in which no other goroutine
-// runs on that OS thread. The two loads show that self was called within it, and not
-// before t began, or after it ended and the id was reused.
-func (t *Thread) isAt(self func() uint64) bool {
-	id := t.id.Load()
-	return id == self() && id == t.id.Load()
+// isAt is IsCurrent. An id is a Thread's for one stretch of time, in which no other
+// goroutine runs on that OS thread. The two loads show that self was called within it, and
+// not before the Thread began, or after it ended and the id was reused.
+func (id *identity) isAt(self func() uint64) bool {
+	at := id.osThread.Load()
+	return at == self() && at == id.osThread.Load()
+}
+
+// hasMoved reports whether the caller is the serving goroutine, and has left its thread.
+func (id *identity) hasMoved() bool {
+	g := id.goroutine.Load()
+	return g != 0 && g == rt.G() && !id.isAt(self)
 }
 
 // AssertCurrent panics unless the caller is on the thread.
@@ -65,28 +80,13 @@ func (t *Thread) AssertCurrent() {
 }
 
 func (t *Thread) wrongThread() {
-	if t.main && t.onMain() {
+	if t.main != nil && t.main.onMain() {
 		return
 	}
 	actual := "another thread"
 	if u := current(); u != nil {
-		actual = u.describe()
+		actual = u.id.name
 	}
 	// The stack is in the value, so that it outlasts a recover.
-	panic(fmt.Errorf("treadle: this code must run on %s, but is on %s:\n\n%s", t.describe(), actual, debug.Stack()))
+	panic(fmt.Errorf("treadle: this code must run on %s, but is on %s:\n\n%s", t.id.name, actual, debug.Stack()))
 }
-
-// describe names the thread in a message.
-func (t *Thread) describe() string {
-	switch {
-	case t.main:
-		return "the main thread"
-	case t.name == "":
-		return fmt.Sprintf("the unnamed thread %p", t)
-	}
-	return fmt.Sprintf("the thread %q", t.name)
-}
-
-// nested reports whether the caller is inside one of the thread's calls. The
-// main goroutine is on its thread before and after Init too.
-func (t *Thread) nested() bool { return t.IsCurrent() && t.serving.Load() }

@@ -5,6 +5,8 @@ import (
 	"testing"
 )
 
+func newThread(callers int) *Thread { return new(Thread).init(callers) }
+
 func started(t *testing.T) *Thread {
 	th, err := Start(Config{})
 	if err != nil {
@@ -22,7 +24,7 @@ func TestCallerIsNotTheThreadThatTookItsPlace(t *testing.T) {
 			return self()
 		}
 		th = started(t)
-		return th.id.Load()
+		return th.id.osThread.Load()
 	})
 	if got != nil {
 		t.Error("the caller was taken for the new Thread")
@@ -35,8 +37,8 @@ func TestCallerIsNotTheThreadThatTookItsPlace(t *testing.T) {
 // The caller is preempted, the Thread ends, and the caller resumes under its id.
 func TestCallerIsNotTheThreadWhoseIDItReuses(t *testing.T) {
 	th := started(t)
-	id := th.id.Load()
-	if th.isAt(func() uint64 { _ = th.Close(); return id }) {
+	id := th.id.osThread.Load()
+	if th.id.isAt(func() uint64 { _ = th.Close(); return id }) {
 		t.Error("the caller was taken for the Thread that ended")
 	}
 }
@@ -45,8 +47,8 @@ func TestCallerIsNotTheThreadWhoseIDItReuses(t *testing.T) {
 func TestLostThreadLeavesItsSuccessorRegistered(t *testing.T) {
 	th := started(t)
 	lost := new(Thread)
-	lost.id.Store(th.id.Load())
-	lost.unregister()
+	lost.id.osThread.Store(th.id.osThread.Load())
+	unregister(lost)
 	var got *Thread
 	if err := th.Do(context.Background(), func() { got = current() }); err != nil || got != th {
 		t.Errorf("on the thread, current is %p, want %p; error %v", got, th, err)

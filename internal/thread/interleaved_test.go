@@ -55,24 +55,25 @@ func (w *world) gatherCredit() int64 {
 
 // thread returns a Thread that an actor serves, as drain and run would if they did
 // not need an OS thread. It is asleep, unless the scenario goes on before a Rest.
-func (w *world) thread(backlog int) *Thread {
-	t := newThread(1)
-	t.configureInbox(&Config{NoSpin: true, Backlog: backlog})
-	t.gatherer.credit = w.gatherCredit()
+func (w *world) thread(backlog int) *Thread { return w.serve(newThread(1), backlog) }
+
+func (w *world) serve(t *Thread, backlog int) *Thread {
+	t.server.configure(Config{NoSpin: true, Backlog: backlog})
+	t.parker.gatherer.credit = w.gatherCredit()
 	interleave.Go(func() {
 		for {
 			switch e, ok := t.queue.pop(); {
 			case !ok && t.queue.drained():
 				return
 			case !ok:
-				t.idle()
+				t.parker.idle()
 			case e.call == nil:
 				e.post()
 			case e.call.claim():
 				e.call.fn()
-				t.complete(e.call, nil)
+				t.server.complete(e.call, nil)
 			default:
-				t.callEnded(e.call, false)
+				t.server.callEnded(e.call, false)
 			}
 		}
 	})
@@ -85,8 +86,8 @@ func (w *world) pool(size int) *Pool[int] {
 	p.init(1)
 	p.gatherer.credit = w.gatherCredit()
 	for range size {
-		worker := &worker[int]{pool: p, thread: w.thread(0)}
-		worker.thread.host = worker
+		worker := &worker[int]{pool: p}
+		worker.thread = w.serve((&Thread{worker: worker}).init(1), 0)
 		p.workers, p.idle = append(p.workers, worker), append(p.idle, worker)
 		interleave.Rest()
 	}
@@ -172,7 +173,7 @@ func TestInterleavedClose(t *testing.T) {
 func TestInterleavedCancellation(t *testing.T) {
 	explore(t, 2, func(w *world) {
 		th := w.thread(0)
-		th.spin.callerLimit.Store(1) // Callers look once before they park.
+		th.parker.spin.callerLimit.Store(1) // Callers look once before they park.
 		first, second := w.do(cancelledMeanwhile(), th.Do), w.do(always, th.Do)
 		w.send("ab", func(f func()) error {
 			method := first
@@ -195,7 +196,7 @@ func TestInterleavedOverflow(t *testing.T) {
 				th.notify()
 				return nil
 			}
-			return th.postToSelf(f)
+			return th.server.post(f)
 		})
 		w.finish(th.shut)
 	})
@@ -225,7 +226,7 @@ func TestInterleavedBacklog(t *testing.T) {
 	})
 }
 
-// The first call ends only after the second, which may be in line behind it.
+// The first call ends only after the second, which may wait behind it.
 func TestInterleavedPoolLongCall(t *testing.T) {
 	explore(t, 1, func(w *world) {
 		p := w.pool(2)

@@ -2,7 +2,7 @@
 
 package thread
 
-// These scenarios run waker.go and reminder.go under a toolkit's loop that waits
+// These scenarios run the waker and its three listeners under a toolkit's loop that waits
 // before it polls. Each must run every post without the help of a later one.
 
 import (
@@ -24,7 +24,7 @@ type toolkit struct {
 
 func newToolkit() *toolkit {
 	k := &toolkit{Thread: newThread(1), atRest: func() {}}
-	k.configureInbox(&Config{NoSpin: true})
+	k.server.configure(Config{NoSpin: true})
 	return k
 }
 
@@ -49,18 +49,21 @@ func (k *toolkit) woken() bool { return k.pending }
 
 // poll is Poll, less what needs an OS thread.
 func (k *toolkit) poll() {
-	end := k.queue.end()
-	for k.beginPoll(); k.queue.head.Load() < end; {
+	end, hook := k.queue.end(), k.server.hook
+	if hook != nil {
+		hook.beforePoll()
+	}
+	for k.queue.head.Load() < end {
 		e, ok := k.queue.pop()
 		if !ok {
 			break
 		}
-		if k.reminder != nil {
-			k.beforeEntry()
+		if hook != nil {
+			hook.beforeEntry()
 		}
 		e.post()
 	}
-	k.endPoll()
+	k.server.loop.rearm()
 }
 
 // run has each of two senders post a function, of which the first also does something.
@@ -93,13 +96,12 @@ func TestInterleavedWakeByHook(t *testing.T) {
 	for _, modal := range []bool{false, true} {
 		exploreWakes(t, 1, func(w *world) {
 			k := newToolkit()
-			r := &reminder{thread: k.Thread, interval: firstReminder}
-			k.reminder = r
-			k.waker.hook.set(func() { r.called(); k.wake() })
-			k.waker.armHook()
+			k.server.hook = newHook(&k.waker.hook, k.wake)
+			k.server.hook.arm()
+			r := &k.server.hook.reminder
 			// A repeat is slow, so it comes only once nothing else can happen.
 			stuck := false
-			expires := func() bool { return k.quit || r.running && (!r.repeating || stuck) }
+			expires := func() bool { return k.quit || r.timer != timerOff && (r.timer != timerRepeat || stuck) }
 			interleave.Go(func() {
 				for interleave.Await("timer", expires); !k.quit; interleave.Await("timer", expires) {
 					stuck = false
@@ -124,10 +126,10 @@ func TestInterleavedWakeByHook(t *testing.T) {
 func TestInterleavedWakeOfLoop(t *testing.T) {
 	exploreWakes(t, 2, func(w *world) {
 		k := newToolkit()
-		l := &eventLoop{ctx: always, wake: k.wake}
-		k.setLoop(l)
+		l, c := &k.server.loop, &loopCall{ctx: always, wake: k.wake}
+		l.setInnermost(c)
 		k.run(w, func() {
-			for k.expectLoop(l); k.wait(k.woken); k.expectLoop(l) {
+			for l.armLoop(c); k.wait(k.woken); l.armLoop(c) {
 				k.waker.loop.disarm()
 				k.poll()
 			}
@@ -151,9 +153,9 @@ func TestInterleavedWakeByDescriptor(t *testing.T) {
 	exploreWakes(t, 2, func(w *world) {
 		k := newToolkit()
 		flag.Reset()
-		k.waker.flag.set(func() { interleave.Await("set", nil); flag.Set() })
-		k.waker.readable.Store(flag)
-		k.expectFlag()
+		k.waker.descriptor.listener.set(func() { interleave.Await("set", nil); flag.Set() })
+		k.waker.descriptor.flag.Store(flag)
+		k.waker.descriptor.arm()
 		k.run(w, func() {
 			for k.wait(readable) {
 				k.poll()

@@ -29,30 +29,30 @@ func (p *Pool[S]) Lease(ctx context.Context, f func(Lease[S]) error) error {
 	if err := p.calls.settle(c); err != nil {
 		return err
 	}
-	holder := currentWaiter()
+	holder := currentNode()
 	if holder == nil {
 		g := rt.Goroutine()
-		holder = &w.guest
-		lessees.set(g, holder)
-		defer lessees.set(g, nil)
+		holder = &w.holderNode
+		leaseHolders.set(g, holder)
+		defer leaseHolders.set(g, nil)
 	}
 	p.mu.Lock()
-	lease := w.lease
-	if lease%2 == 0 { // Close has ended it already.
+	seq := w.leaseSeq
+	if seq%2 == 0 { // Close has ended it already.
 		p.mu.Unlock()
 		return ErrClosed
 	}
-	w.lessee = holder
+	w.leaseHolder = holder
 	p.mu.Unlock()
 	defer func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.endLease(w, lease)
+		p.endLease(w, seq)
 	}()
-	return f(Lease[S]{route[S]{w, lease}})
+	return f(Lease[S]{route[S]{w, seq}})
 }
 
-// wantsLease, as the post of an entry in a pool's line, marks a wait for the
+// wantsLease, as the post of a waiter's entry, marks a wait for the
 // worker itself. It is never called.
 func wantsLease() {}
 
@@ -70,15 +70,15 @@ func (p *Pool[S]) requestLease(c *call) (wait bool) {
 		return true
 	}
 	w.holds, c.thread = 1, w.thread
-	w.lease++
+	w.leaseSeq++
 	return false
 }
 
-// endLease ends the given lease on w, if that is still running.
-func (p *Pool[S]) endLease(w *worker[S], lease uint64) {
-	if w.lease == lease && lease%2 == 1 {
-		w.lease++
-		w.lessee = nil
+// endLease ends the lease of that number on w, if that is still running.
+func (p *Pool[S]) endLease(w *worker[S], seq uint64) {
+	if w.leaseSeq == seq && seq%2 == 1 {
+		w.leaseSeq++
+		w.leaseHolder = nil
 		p.release(w)
 	}
 }
@@ -102,7 +102,7 @@ func LeaseCall[S, A, R any](ctx context.Context, l Lease[S], f func(S, A) R, arg
 // route leaves out a lease that still holds if the caller is on its worker, so
 // that the call runs inline.
 func (l Lease[S]) route() route[S] {
-	if w := l.to.worker; w.thread.nested() && w.pool.holdsLease(l.to) {
+	if w := l.to.worker; w.thread.inside() != nil && w.pool.holdsLease(l.to) {
 		return route[S]{worker: w}
 	}
 	return l.to
@@ -111,5 +111,5 @@ func (l Lease[S]) route() route[S] {
 func (p *Pool[S]) holdsLease(to route[S]) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return to.worker.lease == to.lease
+	return to.worker.leaseSeq == to.leaseSeq
 }

@@ -43,7 +43,7 @@ func readLoad() (l load, ok bool) {
 const probePasses = 3
 
 // A probe finds out whether goroutines that compute are waiting for a P. A load
-// cannot tell them from a crowd of callers, and a trial of gathering would hold up
+// cannot tell them from many callers, and a trial of gathering would hold up
 // calls for a time slice. A probe is a goroutine that nothing waits for. It queues
 // where preempted goroutines do, and sees whether it gets through in half a slice.
 type probe struct {

@@ -19,151 +19,150 @@ var (
 
 type panicHandler = func(value any, stack []byte)
 
-// A mainState is what only the main Thread has. It is in one of three stages:
+// A Main is the Thread on the process's main thread, which the program has to lend
+// to it. It is in one of three stages:
 //
-//	stage       serving  configured  reached by
-//	unserved    no       no          the start; the end of Init; detaching
-//	adopted     yes      no          Poll, Loop or Serve while it is unserved
-//	configured  yes      yes         Init or Attach, from either of the others
+//	stage         serving  configured  reached by
+//	unserved      no       no          the start; the end of Init; detaching
+//	unconfigured  yes      no          Poll, Loop or Serve while it is unserved
+//	configured    yes      yes         Init or Attach, from either of the others
 //
 // The queue is closed from the end of Init's function, or from detaching, until
 // the thread is next served.
-type mainState struct {
+type Main struct {
+	Thread
+
+	// Constant: gives package mainthread's handler for a Config's, which may be nil.
+	wrapOnPanic func(panicHandler) panicHandler
+
+	// Written by the thread.
 	configured atomic.Bool
 	foreign    atomic.Bool // Go did not start on the process's first thread
 
-	// Written by the thread alone; see grace.go.
-	grace grace
-	last  lastRound
-
-	// wrapOnPanic gives package mainthread's handler for a Config's, which may be nil.
-	wrapOnPanic func(panicHandler) panicHandler
-
-	// Guarded by Thread.endMu; see unserved.go.
-	latePosts   []func()
-	lateCallers []*call
+	shutdown shutdown
+	late     lateSenders
 }
 
-// NewMain returns a Thread for the calling OS thread, and locks the caller to
+// NewMain returns a Main for the calling OS thread, and locks the caller to
 // it for good. Calls wait in its queue until it is served.
-func NewMain(wrapOnPanic func(panicHandler) panicHandler) *Thread {
+func NewMain(wrapOnPanic func(panicHandler) panicHandler) *Main {
 	relock(0, LockReserve) // Other packages' init functions may unlock too.
-	t := newThread(ReadyCallers)
-	t.main, t.wrapOnPanic = true, wrapOnPanic
-	t.foreign.Store(!sys.IsFirstThread())
-	t.register()
-	t.warnIfUnserved()
-	return t
+	m := &Main{wrapOnPanic: wrapOnPanic}
+	m.main, m.id.name = m, "the main thread"
+	m.foreign.Store(!sys.IsFirstThread())
+	register(m.init(readyCallers))
+	m.warnIfUnserved()
+	return m
 }
 
 // Serving reports whether the thread is between its Init and Exit hooks.
-func (t *Thread) Serving() bool { return t.serving.Load() }
+func (m *Main) Serving() bool { return m.id.serving.Load() }
 
 // onMain reports whether the caller is on the main thread. If Go is a library in
 // another language's program, that is not where NewMain ran, and the Thread moves
 // to it when it is first seen.
-func (t *Thread) onMain() bool {
-	if t.IsCurrent() {
+func (m *Main) onMain() bool {
+	if m.IsCurrent() {
 		return sys.IsMainThread()
 	}
-	if !t.foreign.Load() || t.Serving() {
+	if !m.foreign.Load() || m.Serving() {
 		return false
 	}
 	runtime.LockOSThread()
-	if !sys.IsFirstThread() || !t.foreign.Swap(false) {
+	if !sys.IsFirstThread() || !m.foreign.Swap(false) {
 		runtime.UnlockOSThread()
 		return false
 	}
 	relock(1, LockReserve)
-	t.unregister()
-	t.register()
+	unregister(&m.Thread)
+	register(&m.Thread)
 	return true
 }
 
-// mustBeMain panics, in the name of that function of package mainthread, unless
-// the caller is on the main thread.
-func (t *Thread) mustBeMain(function string) {
-	if !t.onMain() {
+// mustBeMain returns the server. It panics, in the name of that function of package
+// mainthread, unless the caller is on the main thread.
+func (m *Main) mustBeMain(function string) *server {
+	if !m.onMain() {
 		panic("mainthread: " + function + " is not on the main thread: call it directly from func main or TestMain, not from a goroutine or a test; " +
 			"if you do, some package has undone the main goroutine's locks with runtime.UnlockOSThread")
 	}
+	return &m.server
 }
 
-// adopt lets a program that has called neither Init nor Attach serve the main
-// thread, and reports whether the caller is on it.
-func (t *Thread) adopt() bool {
-	if !t.onMain() {
+// serveUnconfigured lets a program that has called neither Init nor Attach serve the
+// main thread, and reports whether the caller is on it.
+func (m *Main) serveUnconfigured() bool {
+	if !m.onMain() {
 		return false
 	}
-	t.config = Config{OnPanic: t.wrapOnPanic(nil)}
-	t.configureInbox(&t.config)
-	t.serving.Store(true)
-	t.reopen()
+	m.server.configure(Config{OnPanic: m.wrapOnPanic(nil)})
+	m.id.serving.Store(true)
+	m.reopen()
 	return true
 }
 
-// configure begins the configured stage.
-func (t *Thread) configure(config *Config) error {
+// configure begins the configured stage, on the thread.
+func (m *Main) configure(config *Config) error {
 	if err := checkConfig(config); err != nil {
 		return err
 	}
-	config.OnPanic = t.wrapOnPanic(config.OnPanic)
-	t.started = false
-	t.configured.Store(true)
-	t.setHook(nil)
-	t.reopen()
+	config.OnPanic = m.wrapOnPanic(config.OnPanic)
+	m.server.started = false
+	m.configured.Store(true)
+	m.waker.hook.set(nil) // This ends warnIfUnserved.
+	m.reopen()
 	return nil
 }
 
-func (t *Thread) unconfigure() {
-	t.serving.Store(false)
-	t.configured.Store(false)
-	t.warnIfUnserved()
+func (m *Main) unconfigure() {
+	m.id.serving.Store(false)
+	m.configured.Store(false)
+	m.warnIfUnserved()
 }
 
-// Init runs main on a new goroutine and serves t until main has ended. If the Init
+// Init runs main on a new goroutine and serves m until main has ended. If the Init
 // hook fails, main does not run and the calls that were waiting still wait.
-func (t *Thread) Init(config Config, main func()) error {
-	if t.configured.Load() || t.Serving() && (!t.IsCurrent() || t.polls > 0) {
-		return t.initNested(config, main)
+func (m *Main) Init(config Config, main func()) error {
+	if m.configured.Load() || m.Serving() && (!m.IsCurrent() || m.server.loop.depth > 0) {
+		return m.initNested(config, main)
 	}
-	t.mustBeMain("Init")
-	if err := t.configure(&config); err != nil {
+	s := m.mustBeMain("Init")
+	if err := m.configure(&config); err != nil {
 		return err
 	}
-	defer t.unconfigure()
-	c := t.calls.get()
+	defer m.unconfigure()
+	c := m.calls.get()
 	c.fn = func() {
-		if c.err = t.setUp(config); c.err == nil {
-			goThen(main, t.shut)
+		if c.err = s.setUp(config); c.err == nil {
+			goThen(main, m.shut)
 		}
 	}
-	t.serve(c)
-	return t.calls.settle(c)
+	s.serve(c)
+	return m.calls.settle(c)
 }
 
 // initNested is Init while somebody else serves the thread.
-func (t *Thread) initNested(config Config, main func()) (err error) {
+func (m *Main) initNested(config Config, main func()) (err error) {
 	init, exit := config.Init, config.Exit
 	if config.Init, config.Exit = nil, nil; !reflect.ValueOf(config).IsZero() {
 		return errConfigured
 	}
 	if init != nil {
-		if refused := t.Do(context.Background(), func() { err = init() }); refused != nil || err != nil {
+		if refused := m.Do(context.Background(), func() { err = init() }); refused != nil || err != nil {
 			return errors.Join(refused, err)
 		}
 	}
 	running, ended := context.WithCancel(context.Background())
 	goThen(main, ended)
-	if t.IsCurrent() {
-		_ = t.Serve(running) // It can only report that main has ended.
-		t.Poll()
+	if m.IsCurrent() {
+		_ = m.Serve(running) // It can only report that main has ended.
+		m.Poll()
 	}
 	<-running.Done()
 	if exit != nil {
-		return t.Do(context.Background(), exit)
+		return m.Do(context.Background(), exit)
 	}
-	_ = t.Do(context.Background(), func() {}) // This waits for main's posts. If the queue is closed, they run as it drains.
+	_ = m.Do(context.Background(), func() {}) // This waits for main's posts. If the queue is closed, they run as it drains.
 	return nil
 }
 
@@ -182,43 +181,43 @@ func goThen(main, ended func()) {
 }
 
 // Attach applies config to the main thread, which the caller goes on to serve.
-func (t *Thread) Attach(config Config) (detach func(), err error) {
-	t.mustBeMain("Attach")
-	if t.configured.Load() || t.polls > 0 {
+func (m *Main) Attach(config Config) (detach func(), err error) {
+	s := m.mustBeMain("Attach")
+	if m.configured.Load() || s.loop.depth > 0 {
 		return nil, errConfigured
 	}
-	if err := t.configure(&config); err != nil {
+	if err := m.configure(&config); err != nil {
 		return nil, err
 	}
-	t.serving.Store(true)
+	m.id.serving.Store(true)
 	defer func() {
-		if !t.started {
-			t.tearDown()
-			t.unconfigure()
+		if !s.started {
+			s.tearDown()
+			m.unconfigure()
 		}
 	}()
-	if err := t.setUp(config); err != nil {
+	if err := s.setUp(config); err != nil {
 		return nil, err
 	}
-	t.endPoll() // Calls may be waiting, and the caller may wait before it polls.
+	s.loop.rearm() // Calls may be waiting, and the caller may wait before it polls.
 	attached := true
 	return func() {
-		if t.mustBeMain("detach"); !attached {
+		if m.mustBeMain("detach"); !attached {
 			return
 		}
-		if t.polls > 0 {
+		if s.loop.depth > 0 {
 			panic("mainthread: detach called inside Poll, Loop or Serve: let that return first")
 		}
 		attached = false
-		defer t.unconfigure()
-		t.shut()
-		t.serve(nil)
+		defer m.unconfigure()
+		m.shut()
+		s.serve(nil)
 	}, nil
 }
 
 // Serve serves the main thread until ctx ends or the queue is closed and empty.
-func (t *Thread) Serve(ctx context.Context) (err error) {
-	t.mustBeMain("Serve")
+func (m *Main) Serve(ctx context.Context) (err error) {
+	s := m.mustBeMain("Serve")
 	if err := checkLockedText(); err != nil {
 		return err
 	}
@@ -229,10 +228,10 @@ func (t *Thread) Serve(ctx context.Context) (err error) {
 		default:
 		}
 	}
-	unwinding := t.unwinding
-	for returned := false; !returned; t.unwinding = unwinding {
-		t.inCoroutine(func() {
-			err = t.Loop(ctx, func() { <-woken }, wake)
+	unwinding := s.unwinding
+	for returned := false; !returned; s.unwinding = unwinding {
+		s.inCoroutine(func() {
+			err = m.Loop(ctx, func() { <-woken }, wake)
 			returned = true
 		})
 	}

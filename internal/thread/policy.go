@@ -18,13 +18,13 @@ package thread
 // trying again. A way can thus waste what it has saved, plus that share.
 //
 // Neither account holds as much as a time slice, so a way that has ceased to pay
-// ends within one. Nor does a debt outlast its cause by that long: a short one is
-// paid off by then, spinning runs up no other, and gathering has a longer one
-// cancelled once a probe shows that the load has gone.
+// ends within one. Nor does a deficit outlast its cause by that long: a small one is
+// made up by then, spinning runs up no other, and gathering has a larger one
+// cleared once a probe shows that the load has gone.
 //
 // The two do not compete. The more goroutines wait for a P, the more calls would
 // share a hand-off, and the less a spin is paid for avoiding it. So a few busy
-// callers get spinning (spin.go), and a crowd gets gathering (gather.go).
+// callers get spinning (spin.go), and many get gathering (gather.go).
 //
 // All times are in nanoseconds.
 const (
@@ -47,16 +47,17 @@ const (
 	// follows a change of load sooner, and loses more where trials always fail.
 	trialShare = 32
 
-	// shortDebt is a debt that is simply paid off. With more, the next trial could
-	// be over a time slice away. With less, trials that fail badly would cost more.
-	shortDebt = 100_000
+	// smallDeficit is one that trial credit alone makes up. With more, the next trial
+	// could be over a time slice away. With less, trials that fail badly would cost more.
+	smallDeficit = 100_000
 )
 
-// timeSlice is how long Go lets a goroutine compute while others wait for its P.
+// timeSlice is how long Go lets a goroutine compute while others wait for its P. It is the
+// runtime's number, and not tuned here.
 const timeSlice = 10_000_000
 
-// trialPay returns what a gap between two wake-ups pays towards a trial.
-func trialPay(gap int64) int64 {
+// trialCredit returns what a gap between two wake-ups earns towards a trial.
+func trialCredit(gap int64) int64 {
 	if gap >= closeGap {
 		return 0
 	}

@@ -56,7 +56,7 @@ type spinWorld struct {
 func (w *spinWorld) call(l spinLoad) (spun int64, won bool) {
 	gap, parked := w.about(l.gap), !w.spinning()
 	if w.served(parked); !parked && w.rand.IntN(turnCalls) == 0 {
-		w.crowd.Store(l.crowd)
+		w.runnable.Store(l.crowd)
 	}
 	limit, wait := w.allowance(), gap
 	if parked {
@@ -152,7 +152,7 @@ func (w *gatherWorld) pass(l gatherLoad, ns int64) {
 func (w *gatherWorld) run(l gatherLoad, ns int64) (prompt, late, yielded int64) {
 	for end := w.now + ns; w.now < end; {
 		w.pass(l, w.about(l.gap))
-		if !w.pays(w.now, 1+w.lastCaller%l.callers) {
+		if !w.shouldGather(w.now, 1+w.lastCaller%l.callers) {
 			prompt++
 			continue
 		}
@@ -206,11 +206,11 @@ func TestGatheringPaysItsWay(t *testing.T) {
 }
 
 // Where one caller keeps the only P, the others are seldom seen and no probe gets through.
-func TestOneCallerPaysOffADebt(t *testing.T) {
+func TestOneCallerMakesUpADeficit(t *testing.T) {
 	w := newGatherWorld()
 	w.yielded(second, 0)
 	if w.run(loneCaller, second); w.credit < 0 {
-		t.Errorf("%d ns are still owed after a second of calls", -w.credit)
+		t.Errorf("%d ns are still missing after a second of calls", -w.credit)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestSpinningPaysItsWay(t *testing.T) {
 	if _, won := simulateCalls(s, calls, 10_000, true); won < calls*98/100 {
 		t.Errorf("won only %d spins through gaps that cost less than parking", won)
 	}
-	s.crowd.Store(30)
+	s.runnable.Store(30)
 	s.readLoad = func() (load, bool) { return load{runnable: 30}, true }
 	if spun, _ := simulateCalls(s, calls, 10_000, true); spun > calls*10_000/10 {
 		t.Errorf("spun for %d ns for hand-offs that a crowd would have shared", spun)
@@ -114,8 +114,8 @@ func TestLayout(t *testing.T) {
 	}
 }
 
-func TestBacklogForgetsRefusedCalls(t *testing.T) {
-	var b backlog
+func TestListForgetsRefusedCalls(t *testing.T) {
+	var b entryList
 	b.push(entry{post: wantsLease})
 	for range 100_000 {
 		c := new(call)

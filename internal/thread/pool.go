@@ -14,11 +14,13 @@ import (
 )
 
 const (
-	// MaxPool is half of the runtime's default limit, at which it crashes.
-	MaxPool = 5000
+	// maxPool is the most threads in a pool: half of the runtime's default limit for a
+	// program. With more, a full pool could bring the program to that limit, where it crashes.
+	maxPool = 5000
 
-	// DefaultIdleTimeout is long enough to ride out a lull.
-	DefaultIdleTimeout = 30 * time.Second
+	// defaultIdleTimeout is how long a surplus worker stays. With less, each lull would
+	// cost its states' Init again. With more, their memory would be kept for longer.
+	defaultIdleTimeout = 30 * time.Second
 )
 
 // PoolConfig mirrors treadle.PoolConfig.
@@ -48,29 +50,32 @@ type PoolStats struct {
 // that the call has ended. So a busy pool moves from one call to the next
 // without waking anybody, and a lone caller finds the same worker still spinning.
 //
-// While mu is free, if anybody is waiting then one of these holds: a dispatcher
+// A waiter is a caller that has been given no worker yet.
+//
+// While mu is free, if there is a waiter then one of these holds: a dispatcher
 // is runnable (dispatch.go); or no worker is idle, and either the pool is at its
 // maximum or a worker is starting for each waiter.
 type Pool[S any] struct {
+	// Constant, but for calls, which guards itself.
 	config PoolConfig[S]
 	cpus   []int // those to spread over
 	calls  callCache
 	apply  func(S, func(S) error) error // made once, since a generic closure allocates
 
 	dispatcher func()        // the dispatch method, bound once
-	tickets    atomic.Uint32 // counts those who have had to wait; written under mu
+	tickets    atomic.Uint32 // counts waiters; written under mu
 
-	mu       sync.Mutex
+	mu       sync.Mutex   // guards the rest, and most of each worker
 	workers  []*worker[S] // every one whose OS thread may exist
 	idle     []*worker[S] // the longest idle first
-	waiting  backlog
-	holders  []*waiter // what servers last returned
-	starting int
-	retiring int
+	waiters  entryList    // for any worker
+	blockers []*waitNode  // what servers last returned
+	starting int          // workers whose Init has not ended
+	retiring int          // workers that are retired, and not gone yet
 	closed   bool
-	opened   bool // NewPool has succeeded
-	timer    *time.Timer
-	armed    bool
+	opened   bool        // NewPool has succeeded
+	timer    *time.Timer // runs expire
+	armed    bool        // timer is set
 	stats    PoolStats
 
 	gatherer  gatherer
@@ -83,7 +88,7 @@ func NewPool[S any](config PoolConfig[S]) (*Pool[S], error) {
 	if err := p.configure(); err != nil {
 		return nil, err
 	}
-	p.init(ReadyCallers)
+	p.init(readyCallers)
 
 	setups := make([]*call, p.config.Min)
 	p.mu.Lock()
@@ -127,13 +132,13 @@ func (p *Pool[S]) configure() (err error) {
 		c.Max = max(c.Min, runtime.GOMAXPROCS(0))
 	}
 	if c.IdleTimeout == 0 {
-		c.IdleTimeout = DefaultIdleTimeout
+		c.IdleTimeout = defaultIdleTimeout
 	}
 	switch {
 	case c.Min < 0 || c.Max < c.Min:
 		return fmt.Errorf("treadle: the pool's Min is %d and its Max %d, but 0 <= Min <= Max must hold", c.Min, c.Max)
-	case c.Max > MaxPool:
-		return fmt.Errorf("treadle: a pool of %d threads is over the limit of %d", c.Max, MaxPool)
+	case c.Max > maxPool:
+		return fmt.Errorf("treadle: a pool of %d threads is over the limit of %d", c.Max, maxPool)
 	case c.IdleTimeout < 0:
 		return fmt.Errorf("treadle: the pool's IdleTimeout, %v, is negative", c.IdleTimeout)
 	}
@@ -149,8 +154,8 @@ func (p *Pool[S]) configure() (err error) {
 	return checkStart(c.Name)
 }
 
-// Made reports whether p is usable, rather than nil or a zero value.
-func (p *Pool[S]) Made() bool { return p != nil && p.timer != nil }
+// Valid reports whether p is usable, rather than nil or a zero value.
+func (p *Pool[S]) Valid() bool { return p != nil && p.timer != nil }
 
 // Close turns away new calls, ends leases, and waits until the calls that were
 // accepted have run and every thread is gone.
@@ -175,7 +180,7 @@ func (p *Pool[S]) shut() {
 	}
 	p.closed = true
 	p.timer.Stop()
-	for _, e := range p.waiting.all() {
+	for _, e := range p.waiters.all() {
 		if e.post != nil {
 			e.call.refuse(ErrClosed)
 		}
@@ -184,7 +189,7 @@ func (p *Pool[S]) shut() {
 		p.dismiss(popLast(&p.idle))
 	}
 	for _, w := range p.workers {
-		p.endLease(w, w.lease)
+		p.endLease(w, w.leaseSeq)
 	}
 }
 
@@ -202,7 +207,7 @@ func (p *Pool[S]) workerOf(t *Thread) *worker[S] {
 	if t == nil {
 		return nil
 	}
-	if w, ok := t.host.(*worker[S]); ok && w.pool == p {
+	if w, ok := t.worker.(*worker[S]); ok && w.pool == p {
 		return w
 	}
 	return nil
@@ -216,8 +221,8 @@ func (p *Pool[S]) Discard() {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !w.spoiled {
-		w.spoiled = true
+	if !w.discarded {
+		w.discarded = true
 		p.stats.Discarded++
 	}
 }
@@ -227,22 +232,22 @@ func (p *Pool[S]) Stats() PoolStats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	s := p.stats
-	s.Threads, s.Idle, s.Queued = len(p.workers), len(p.idle), p.waiting.live()
+	s.Threads, s.Idle, s.Queued = len(p.workers), len(p.idle), p.waiters.live()
 	return s
 }
 
-func (p *Pool[S]) servers(c *call) []*waiter {
+func (p *Pool[S]) servers(c *call) []*waitNode {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if c.thread != nil && !c.pending {
-		return c.thread.itself[:]
+		return c.thread.self[:]
 	}
-	// Only the holder of waits is here, so one list serves, with no allocation.
-	p.holders = p.holders[:0]
+	// Only the holder of graphMu is here, so one list serves, with no allocation.
+	p.blockers = p.blockers[:0]
 	for _, w := range p.workers {
 		if c.thread == nil || c.thread == w.thread {
-			p.holders = append(p.holders, cmp.Or(w.lessee, &w.thread.waiter))
+			p.blockers = append(p.blockers, cmp.Or(w.leaseHolder, &w.thread.node))
 		}
 	}
-	return p.holders
+	return p.blockers
 }

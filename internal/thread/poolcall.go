@@ -20,13 +20,13 @@ type poolValues[S, A, R any] struct {
 }
 
 func (fr *poolFrame[S, A, R]) run() {
-	fr.result = fr.f(fr.call.thread.host.(*worker[S]).state, fr.arg)
+	fr.result = fr.f(fr.call.thread.worker.(*worker[S]).state, fr.arg)
 }
 
 // A route says which worker a call is for.
 type route[S any] struct {
-	worker *worker[S] // nil for any
-	lease  uint64     // 0 unless the call comes through the worker's lease
+	worker   *worker[S] // nil for any
+	leaseSeq uint64     // 0 unless the call comes through the worker's lease
 }
 
 // PoolCall runs f(state, arg) on any worker.
@@ -72,9 +72,9 @@ func poolCall[S, A, R any](ctx context.Context, p *Pool[S], to route[S], f func(
 		return result, err
 	}
 	if w := p.workerOf(current()); to.isInline(w) {
-		w.thread.beginInline()
+		w.thread.server.beginInline()
 		result = f(w.state, arg)
-		w.thread.endInline()
+		w.thread.server.endInline()
 		return result, nil
 	}
 	c := p.calls.get()
@@ -97,10 +97,10 @@ func poolCall[S, A, R any](ctx context.Context, p *Pool[S], to route[S], f func(
 
 // isInline reports whether a call from worker w's own thread is for w itself.
 func (to route[S]) isInline(w *worker[S]) bool {
-	return w != nil && w.ready && (to.worker == nil || to.worker == w && to.lease == 0)
+	return w != nil && w.ready && (to.worker == nil || to.worker == w && to.leaseSeq == 0)
 }
 
-// assign returns a worker that is now held for c, or else puts c in line.
+// assign returns a worker that is now held for c, or else makes c a waiter.
 func (p *Pool[S]) assign(c *call, to route[S]) (*worker[S], error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -113,15 +113,15 @@ func (p *Pool[S]) assign(c *call, to route[S]) (*worker[S], error) {
 		if w = p.takeAny(entry{call: c}); w == nil {
 			return nil, nil
 		}
-	case to.lease != 0:
-		if w.lease != to.lease {
+	case to.leaseSeq != 0:
+		if w.leaseSeq != to.leaseSeq {
 			return nil, ErrLeaseEnded
 		}
 	case w.retired:
 		return nil, errRetired
 	default:
 		c.thread, c.pending = w.thread, true
-		if p.enqueue(&w.visits, entry{call: c}); w.holds == 0 {
+		if p.enqueue(&w.eachWaiters, entry{call: c}); w.holds == 0 {
 			// Calls that are being gathered came first, and counted on w.
 			p.idle = without(p.idle, w)
 			p.serveNext(w)
@@ -136,17 +136,17 @@ func (p *Pool[S]) assign(c *call, to route[S]) (*worker[S], error) {
 
 // takeAny returns the worker that was busy last, which is the likeliest to be
 // awake and lets the others expire. If none is idle, or the pool is gathering,
-// it puts e in line.
+// it adds e to the waiters.
 func (p *Pool[S]) takeAny(e entry) *worker[S] {
 	if len(p.idle) > 0 && !p.gathers() {
 		return popLast(&p.idle)
 	}
-	p.enqueue(&p.waiting, e)
+	p.enqueue(&p.waiters, e)
 	p.grow()
 	return nil
 }
 
-func (p *Pool[S]) enqueue(line *backlog, e entry) {
+func (p *Pool[S]) enqueue(list *entryList, e entry) {
 	e.call.ticket = p.tickets.Add(1)
-	line.push(e)
+	list.push(e)
 }

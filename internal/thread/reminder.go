@@ -16,94 +16,131 @@ const (
 	lastReminder  = 512 * time.Millisecond
 )
 
-// repeatAfter is when a wake is repeated that has brought no Poll, although nothing else
+// repeatAfter is when a wake is repeated that has brought no poll, although nothing else
 // has happened. Shorter, and a long call collects more wakes in the toolkit's queue;
 // longer, and a call that uses up a wake and then waits keeps the others for longer.
 const repeatAfter = time.Second
 
-// A reminder arms the hook again once the thread has stayed in the program's code
-// for a whole interval. It has three reasons to; see waker.go.
+// A reminder is a hook's timer. It arms the hook again once the thread has stayed in
+// the program's code for a whole interval. It runs for two reasons, which the next
+// poll cancels:
 //
-//	reason      set by                fires the hook too, if
-//	due         the thread            a call waits
-//	unanswered  whoever calls it      a call waits that was sent after that
-//	repeating   the reminder          a call waits
+//	reason      meaning                               if calls wait, Wake is called
+//	mayBeLost   a call may have used up the wake      after the interval
+//	unanswered  Wake was called, but may have done    after the interval if a call has been
+//	            nothing, as while a toolkit starts    sent since, or else after repeatAfter
 //
-// It keeps time on a goroutine of its own, since a sender may be in a synctest
-// bubble. That sleeps while there is no reason.
+// It keeps time on a goroutine of its own, since a sender may be in a synctest bubble.
 type reminder struct {
-	thread      *Thread
-	start, stop chan struct{}
-	idle        atomic.Bool // the thread runs no call, and so no native loop
+	// Constant.
+	hook        *hook
+	reset, stop chan struct{} // to keepTime
 
-	mu              sync.Mutex
-	due, unanswered bool
-	repeating       bool   // and then the interval being timed is repeatAfter
-	position        uint64 // the queue's, when the hook was last called
-	running         bool   // an interval is being timed
-	renewed         bool   // a reason has come since it began
-	interval        time.Duration
+	threadIdle atomic.Bool // written by the thread: it runs no call, and so no native loop
+
+	mu         sync.Mutex // guards the rest
+	mayBeLost  bool
+	unanswered bool
+	position   uint64 // the queue's, when Wake was last called
+	timer      timerState
+	interval   time.Duration
 }
 
-func startReminder(t *Thread) *reminder {
-	r := &reminder{thread: t, interval: firstReminder}
-	r.start, r.stop = chanstat.Mute(make(chan struct{}, 1)), chanstat.Mute(make(chan struct{}))
-	go r.run()
-	return r
+// A timerState says what a reminder's timer is timing. To reset the timer for each
+// reason would cost each call, so one that is running is left to run out.
+type timerState uint8
+
+const (
+	timerOff      timerState = iota
+	timerRunning             // the interval
+	timerExtended            // the interval, and then another, since a reason came meanwhile
+	timerRepeat              // repeatAfter
+)
+
+func (r *reminder) init(h *hook) {
+	r.hook, r.interval = h, firstReminder
+	r.reset, r.stop = chanstat.Mute(make(chan struct{}, 1)), chanstat.Mute(make(chan struct{}))
 }
 
-// set comes when the thread cannot be sure that a wake is pending.
-func (r *reminder) set() {
+// wakeMayBeLost comes when the thread cannot be sure that a wake is pending.
+func (r *reminder) wakeMayBeLost() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.due = true
-	r.schedule()
+	r.mayBeLost = true
+	r.timeInterval()
 }
 
-// called comes before each call of the hook.
-func (r *reminder) called() {
+// wakeCalled comes before each call of Wake.
+func (r *reminder) wakeCalled() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unanswered, r.position = true, r.thread.queue.position()
-	r.schedule()
+	r.unanswered, r.position = true, r.hook.queue.position()
+	r.timeInterval()
 }
 
-// cancel leaves a first interval to run out, which is cheaper than stopping it each
-// time. A longer one would hold up the next reason.
+// timeInterval sees that at least a whole interval passes from now. The caller holds mu.
+func (r *reminder) timeInterval() {
+	if r.timer == timerRunning || r.timer == timerExtended {
+		r.timer = timerExtended
+	} else {
+		r.setTimer(timerRunning)
+	}
+}
+
+// cancel drops the reasons.
 func (r *reminder) cancel() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.running && r.interval > firstReminder {
-		r.restart()
+	if r.timer != timerOff && r.interval > firstReminder {
+		r.setTimer(timerRunning) // The long interval would hold up the next reason.
 	}
-	r.due, r.unanswered, r.repeating, r.interval = false, false, false, firstReminder
+	r.mayBeLost, r.unanswered, r.interval = false, false, firstReminder
 }
 
-// schedule sees that a whole interval is timed from now. The caller holds mu.
-func (r *reminder) schedule() {
-	if r.renewed = r.running && !r.repeating; !r.renewed {
-		r.running, r.repeating = true, false
-		r.restart()
+// expire comes when the timer has run out.
+func (r *reminder) expire() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	was := r.timer
+	r.timer = timerOff
+	r.mayBeLost = r.mayBeLost || was == timerRepeat
+	if !r.mayBeLost && !r.unanswered || r.threadIdle.Load() {
+		return
 	}
+	if was == timerExtended {
+		r.setTimer(timerRunning)
+		return
+	}
+	h := r.hook
+	h.arm()
+	switch {
+	case !h.queue.ready(): // The next sender fires it.
+	case r.mayBeLost || r.position != h.queue.position():
+		go h.listener.fire() // It takes mu, and may end its goroutine.
+	default:
+		r.setTimer(timerRepeat)
+	}
+	r.mayBeLost, r.unanswered, r.interval = false, false, min(2*r.interval, lastReminder)
 }
 
-// restart has run time the interval anew, once mu is released.
-func (r *reminder) restart() {
+// setTimer has keepTime start the timer anew, once the caller has released mu.
+func (r *reminder) setTimer(state timerState) {
+	r.timer = state
 	select {
-	case r.start <- struct{}{}:
+	case r.reset <- struct{}{}:
 	default: // It has yet to take the last request.
 	}
 }
 
-func (r *reminder) run() {
+func (r *reminder) keepTime() {
 	timer := time.NewTimer(time.Hour)
 	timer.Stop()
 	chanstat.MuteReceiver(timer.C)
 	for {
 		select {
-		case <-r.start:
+		case <-r.reset:
 			r.mu.Lock()
-			if r.repeating {
+			if r.timer == timerRepeat {
 				timer.Reset(repeatAfter)
 			} else {
 				timer.Reset(r.interval)
@@ -115,29 +152,4 @@ func (r *reminder) run() {
 			return
 		}
 	}
-}
-
-func (r *reminder) expire() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.due = r.due || r.repeating
-	r.running, r.repeating = false, false
-	if !r.due && !r.unanswered || r.idle.Load() {
-		return
-	}
-	if r.renewed {
-		r.schedule()
-		return
-	}
-	t := r.thread
-	t.waker.armHook()
-	switch {
-	case !t.queue.ready():
-	case r.due || r.position != t.queue.position():
-		go t.waker.hook.fire() // It takes mu, and may end its goroutine.
-	default:
-		r.running, r.repeating = true, true
-		r.restart()
-	}
-	r.due, r.unanswered, r.interval = false, false, min(2*r.interval, lastReminder)
 }

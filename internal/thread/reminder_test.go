@@ -8,17 +8,18 @@ import (
 
 func TestPollEndsALongInterval(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := startReminder(newThread(0))
-		defer close(r.stop)
+		h := startHook(&newThread(0).waker.hook, func() {})
+		defer h.stop()
+		r := &h.reminder
 		r.interval = lastReminder
-		r.set()
+		r.wakeMayBeLost()
 		synctest.Wait()
 		r.cancel()
-		r.set()
+		r.wakeMayBeLost()
 		time.Sleep(3 * firstReminder)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if r.due {
+		if r.mayBeLost {
 			t.Errorf("a reason is still waiting after %v", 3*firstReminder)
 		}
 	})

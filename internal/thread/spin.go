@@ -50,16 +50,17 @@ const (
 	roomSlots = 8
 )
 
-// A spinner decides for a thread and its callers whether to spin.
+// A spinner decides for a thread and its callers whether to spin. Callers use
+// checkTurn, forResult and forRoom, and the thread the other methods.
 type spinner struct {
-	// callerLimit is how long callers are to spin. It is 0 unless the thread has
-	// spun since it last slept.
+	// Written by the thread: how long callers are to spin. It is 0 unless the
+	// thread has spun since it last slept.
 	callerLimit atomic.Int64
 	_           [rt.CacheLine]byte
 
 	// Written by callers, now and then.
 	callersSpun atomic.Int64 // time that has yet to be booked
-	crowd       atomic.Int64 // goroutines that waited for a P, at the last look
+	runnable    atomic.Int64 // goroutines that waited for a P, at the last look
 	yieldFrom   atomic.Int64 // until this time, spins keep their CPU
 	_           [rt.CacheLine]byte
 
@@ -73,7 +74,7 @@ type spinner struct {
 	woke    bool  // a caller has been woken since the last spin
 	posted  bool  // the last entry was a post
 
-	readLoad func() (load, bool) // a test has its own
+	readLoad func() (load, bool) // a test has its own; callers use it only while the thread spins
 }
 
 func (s *spinner) reset(off bool) {
@@ -95,9 +96,17 @@ func (s *spinner) setSpinning(on bool) {
 }
 
 func (s *spinner) earn(ns int64) {
-	if s.credit = max(-shortDebt, min(s.credit+ns, maxSpinCredit)); s.credit < 0 {
+	if s.credit = max(-smallDeficit, min(s.credit+ns, maxSpinCredit)); s.credit < 0 {
 		s.setSpinning(false)
 	}
+}
+
+// deliver gives a call that has ended back to its caller.
+func (s *spinner) deliver(c *call) {
+	if c.turn.over {
+		pauseRound() // The caller means to park, and would carry on if its call ended first.
+	}
+	s.served(c.finish())
 }
 
 // served books the caller's side of a finished call.
@@ -122,7 +131,7 @@ func (s *spinner) ran(post bool) {
 // slept books a sleep of the thread.
 func (s *spinner) slept(ns int64) {
 	if ns < closeGap {
-		s.earn(trialPay(ns))
+		s.earn(trialCredit(ns))
 		s.run = min(s.run+1, runLength)
 	} else {
 		s.run = 0
@@ -143,22 +152,22 @@ func (s *spinner) allowance() int64 {
 	}
 	ok := !s.off && s.credit >= limit && (s.spinning() || s.run >= runLength && runtime.GOMAXPROCS(0) > 1)
 	if ok && !s.spinning() {
-		s.recountCrowd()
+		s.recountRunnable()
 	}
 	if s.setSpinning(ok); !ok {
 		return 0
 	}
-	// The crowd would have shared the hand-off that a spin avoids.
-	s.reward = s.handoff / (2 * max(1, s.crowd.Load()))
+	// The runnable goroutines would have shared the hand-off that a spin avoids.
+	s.reward = s.handoff / (2 * max(1, s.runnable.Load()))
 	return limit
 }
 
-// recountCrowd comes before a trial. Callers count the crowd only while they spin,
-// and one that has gone since would make the trial look like a loss.
-func (s *spinner) recountCrowd() {
-	if crowd := s.crowd.Load(); crowd > 1 {
+// recountRunnable comes before a trial. Callers count only while they spin, and
+// goroutines that have gone since would make the trial look like a loss.
+func (s *spinner) recountRunnable() {
+	if last := s.runnable.Load(); last > 1 {
 		if l, ok := s.readLoad(); ok {
-			s.crowd.Store(min(crowd, l.runnable))
+			s.runnable.Store(min(last, l.runnable))
 		}
 	}
 }

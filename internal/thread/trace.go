@@ -5,47 +5,70 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/treadle/treadle/internal/rt"
 )
 
 // senderFrames is how much of a sender's stack is kept. Each frame adds to the
-// cost of a traced call.
+// cost of a traced call, and with fewer a report may not reach the program's own code.
 const senderFrames = 32
 
-// A tracedCall is a function on its way to the thread, with who sent it. Calls
-// are wrapped in one only while Thread.tracing is set.
-type tracedCall struct {
-	thread *Thread
-	f      func()
-	labels rt.Labels
-	pcs    [senderFrames]uintptr
-	frames int
-
-	// For the watchdog, if there is one, and guarded by its mutex.
-	watchdog *watchdog
-	place    *list.Element
-	seen     time.Time
+// A tracer is Config.Trace and Config.StallAfter. The thread writes it, and senders read it.
+type tracer struct {
+	on       atomic.Bool              // senders wrap their functions in a tracedCall
+	watchdog atomic.Pointer[watchdog] // nil without StallAfter
 }
 
-func (t *Thread) trace(f func()) *tracedCall {
-	s := &tracedCall{thread: t, f: f, labels: rt.GetLabels(), watchdog: t.watchdog.Load()}
+// start applies the config of the thread of that name.
+func (tr *tracer) start(c *Config, name string, q *queue) {
+	if c.StallAfter > 0 {
+		tr.watchdog.Store(startWatchdog(c, name, q))
+	}
+	tr.on.Store(c.Trace || c.StallAfter > 0)
+}
+
+func (tr *tracer) stop() {
+	tr.on.Store(false)
+	if w := tr.watchdog.Swap(nil); w != nil {
+		close(w.stop)
+	}
+}
+
+// A tracedCall is a function on its way to the thread, with who sent it.
+type tracedCall struct {
+	// Written by the sender, before it queues the function.
+	server   *server // of a post, for use on the thread
+	f        func()
+	labels   rt.Labels
+	pcs      [senderFrames]uintptr
+	frames   int
+	watchdog *watchdog // or nil
+
+	// Guarded by the watchdog's mutex.
+	place *list.Element
+	seen  time.Time
+}
+
+func (tr *tracer) trace(f func()) *tracedCall {
+	s := &tracedCall{f: f, labels: rt.GetLabels(), watchdog: tr.watchdog.Load()}
 	s.frames = runtime.Callers(3, s.pcs[:])
 	s.watchdog.add(s)
 	return s
 }
 
 // traceCall wraps c's function. The caller calls ended when c has finished.
-func (t *Thread) traceCall(c *call) *tracedCall {
-	s := t.trace(c.fn)
+func (tr *tracer) traceCall(c *call) *tracedCall {
+	s := tr.trace(c.fn)
 	c.fn = s.run
 	return s
 }
 
 // tracePost wraps f, and queues it with post.
-func (t *Thread) tracePost(f func(), post func(func()) error) error {
-	s := t.trace(f)
+func (tr *tracer) tracePost(f func(), server *server, post func(func()) error) error {
+	s := tr.trace(f)
+	s.server = server
 	err := post(s.runPost)
 	if err != nil {
 		s.forget()
@@ -74,9 +97,9 @@ func (s *tracedCall) run() {
 // needs none, since its panic is repeated on the sender's own stack.
 func (s *tracedCall) runPost() {
 	var f *fault
-	if s.thread.try(s.run, &f); f != nil {
+	if s.server.try(s.run, &f); f != nil {
 		f.stack = fmt.Appendf(f.stack, "\nposted by:\n%s", s.senderStack())
-		s.thread.unattended(f)
+		s.server.report(f)
 	}
 }
 

@@ -55,7 +55,7 @@ func (s *spinner) checkTurn(t *turn) {
 	}
 	// Those that wait share the time in which an idle P would have stolen one.
 	t.ends = now + stealTime/max(1, l.runnable)
-	s.crowd.Store(l.runnable)
+	s.runnable.Store(l.runnable)
 	switch {
 	case !alone || l.running < l.procs:
 	case l.runnable == 0:

@@ -9,7 +9,8 @@ import (
 )
 
 // WarnAfter is how long a call waits for the main thread to be served before a hint
-// is printed. Shorter, and a slow start would set it off.
+// is printed. Shorter, and a slow start would set it off; longer, and a hang would go
+// unexplained for longer. Tests shorten it.
 var WarnAfter = 3 * time.Second
 
 var (
@@ -24,53 +25,56 @@ var (
 	})
 )
 
+// lateSenders holds what was sent to the main thread while its queue was closed.
+type lateSenders struct {
+	mu      sync.Mutex // guards the rest, and is held while the queue reopens
+	posts   []func()
+	callers []*call
+}
+
 // warnIfUnserved watches the queue while the thread has no Config, and so no other
-// use for the hook.
-func (t *Thread) warnIfUnserved() {
-	hook := &t.waker.hook
+// use for that listener.
+func (m *Main) warnIfUnserved() {
+	hook := &m.waker.hook
 	hook.set(func() {
-		head := t.queue.head.Load()
+		head := m.queue.head.Load()
 		time.AfterFunc(WarnAfter, func() {
 			switch {
-			case t.configured.Load():
-			case t.queue.head.Load() == head && t.queue.ready():
+			case m.configured.Load():
+			case m.queue.head.Load() == head && m.queue.ready():
 				warnUnserved()
 			default:
-				hook.expect()
+				hook.armOrFire()
 			}
 		})
 	})
-	hook.expect()
+	hook.armOrFire()
 }
 
 // reopen opens the main thread's queue, and lets in what came while it was closed.
-func (t *Thread) reopen() {
-	t.endMu.Lock()
-	defer t.endMu.Unlock()
-	t.grace = grace{}
+func (m *Main) reopen() {
+	m.late.mu.Lock()
+	defer m.late.mu.Unlock()
+	m.shutdown = shutdown{}
 	// The posts go first, so that their senders' later calls cannot overtake them.
-	for _, f := range t.latePosts {
-		t.queue.pushSlow(entry{post: f}, 0)
+	for _, f := range m.late.posts {
+		m.queue.pushSlow(entry{post: f}, 0)
 	}
-	t.queue.reopen()
-	for _, c := range t.lateCallers {
-		if c.claim() {
-			c.finish()
-		}
-	}
-	t.latePosts, t.lateCallers = nil, nil
-	t.waker.fire()
+	m.queue.reopen()
+	m.late.posts = nil
+	finishAll(&m.late.callers, nil)
+	m.waker.fire()
 }
 
 // PostLate keeps f for when the main thread's queue opens again. It reports false
 // if the queue is open, or QueueLimit posts are kept already. The program may be
 // about to end, so the warning cannot wait.
-func (t *Thread) PostLate(f func()) (kept bool) {
-	t.endMu.Lock()
-	if kept = t.Closed() && len(t.latePosts) < QueueLimit; kept {
-		t.latePosts = append(t.latePosts, f)
+func (m *Main) PostLate(f func()) (kept bool) {
+	m.late.mu.Lock()
+	if kept = m.Closed() && len(m.late.posts) < QueueLimit; kept {
+		m.late.posts = append(m.late.posts, f)
 	}
-	t.endMu.Unlock()
+	m.late.mu.Unlock()
 	if kept {
 		warnLatePost()
 	}
@@ -79,16 +83,16 @@ func (t *Thread) PostLate(f func()) (kept bool) {
 
 // AwaitReopen waits until the main thread's queue is open. It waits as a call
 // does, so that it takes part in the search for deadlocks.
-func (t *Thread) AwaitReopen() error {
-	t.endMu.Lock()
-	if !t.Closed() {
-		t.endMu.Unlock()
+func (m *Main) AwaitReopen() error {
+	m.late.mu.Lock()
+	if !m.Closed() {
+		m.late.mu.Unlock()
 		return nil
 	}
-	c := t.calls.get()
-	t.lateCallers = append(t.lateCallers, c)
-	t.endMu.Unlock()
+	c := m.calls.get()
+	m.late.callers = append(m.late.callers, c)
+	m.late.mu.Unlock()
 	defer time.AfterFunc(WarnAfter, warnLate).Stop()
 	c.wait()
-	return t.calls.settle(c)
+	return m.calls.settle(c)
 }

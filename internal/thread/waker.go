@@ -1,39 +1,5 @@
 package thread
 
-// This file wakes a thread that waits in a native event loop, where the queue's
-// own wake-up cannot reach it. There are three listeners, one for each way in
-// which a program can ask for that. Each has a bit in waker.armed:
-//
-//	bit    meaning                                  who changes it
-//	set    the next sender must call the listener   a sender, or the arming side, clears it and calls
-//	clear  it has been called, or need not be       the thread sets it, and then looks at the queue
-//
-// A sender publishes and then reads the bit; the thread sets the bit and then
-// looks at the queue. At least one sees the other's write, so no wake-up is lost.
-// Only the one that clears the bit calls, so there is one call for each arming.
-//
-//	listener  armed                            why that is enough
-//	loop      before each of Loop's waits      Loop knows when it waits.
-//	flag      when a Poll empties the queue    Only Poll resets the descriptor, so no call can use it up.
-//	hook      once for each Poll, and by the   See below.
-//	          reminder
-//
-// Config.Wake is the hard case. Any call may use up a wake, by handling native
-// events, and any call may start a loop that waits before it polls. To fire
-// before each call would be safe, but would fill the toolkit's queue and crowd
-// out input. So whenever the thread passes control to the program's code:
-//
-//	since Poll began    the queue   the thread
-//	not armed           is empty    arms the hook
-//	not armed           has calls   fires, at the end of Poll; before a call, sets the reminder
-//	armed, not fired    is empty    does nothing
-//	any other case                  sets the reminder; at the end of Poll with no calls, arms again
-//
-// The reminder arms the hook, and fires it if calls wait, unless the thread comes
-// back first, as it nearly always does. It also follows each wake that no Poll has
-// answered, since Wake may have done nothing while the toolkit was starting, or
-// the running call may have used it up and begun to wait.
-
 import (
 	"runtime/debug"
 	"sync"
@@ -41,49 +7,47 @@ import (
 	"time"
 
 	"github.com/treadle/treadle/internal/rt"
-	"github.com/treadle/treadle/internal/sys"
 )
 
-const (
-	// A listener that fails is called again after firstRetry, which doubles up to
-	// retryDoublings times, to about a second. Then the failure is also printed.
-	firstRetry     = time.Millisecond
-	retryDoublings = 10
-)
-
+// A waker wakes a thread that waits in a native event loop, where the parker cannot
+// reach it. It has a listener for each way in which a program can ask for that:
+//
+//	listener    calls             is armed                        see
+//	loop        Loop's wake       before each of Loop's waits     eventloop.go
+//	descriptor  sys.Flag's Set    when a poll empties the queue   descriptor.go
+//	hook        Config.Wake       about once for each poll        hook.go
+//
+// Each has a bit in armed, which means that the next sender must call it. A sender
+// publishes and then reads the bit; the thread sets the bit and then looks at the
+// queue. At least one sees the other's write, so no wake-up is lost. Only the one
+// that clears the bit calls, so there is one call for each arming.
 type waker struct {
-	armed atomic.Uint32 // the listeners' bits
+	armed atomic.Uint32
 
-	hook, loop, flag listener
+	// Constant.
+	id     *identity
+	queue  *queue
+	report func(*fault) // receives a listener's panic
 
-	calledAt  atomic.Int64 // when a listener was last called, until the thread has seen that
-	hookArmed atomic.Bool  // since the last Poll began
+	hook, loop listener
+	descriptor descriptor
 
-	flagMu   sync.Mutex // guards making and closing readable
-	readable atomic.Pointer[sys.Flag]
-	ended    bool
+	calledAt atomic.Int64 // when a listener was last called; the thread clears it
 }
 
-// A listener is a function that ends a native wait.
-type listener struct {
-	thread *Thread
-	bit    uint32
+// The listeners' bits in waker.armed.
+const (
+	loopBit = 1 << iota
+	descriptorBit
+	hookBit
+)
 
-	mu   sync.RWMutex // held for reading during wake
-	wake func()
-
-	failures atomic.Int32 // in a row
-	reported atomic.Bool  // one of those has been
-	retrying atomic.Bool
+func (w *waker) init(id *identity, q *queue, report func(*fault)) {
+	w.id, w.queue, w.report = id, q, report
+	w.loop = listener{waker: w, bit: loopBit}
+	w.descriptor.listener = listener{waker: w, bit: descriptorBit}
+	w.hook = listener{waker: w, bit: hookBit}
 }
-
-func (w *waker) init(t *Thread) {
-	for i, l := range w.listeners() {
-		l.thread, l.bit = t, 1<<i
-	}
-}
-
-func (w *waker) listeners() [3]*listener { return [...]*listener{&w.loop, &w.flag, &w.hook} }
 
 // fire comes after a sender has published an entry or closed the queue.
 func (w *waker) fire() {
@@ -96,7 +60,22 @@ func (w *waker) fireSlow() {
 	// A Goexit in one listener must not keep the others from being called.
 	defer w.hook.fire()
 	defer w.loop.fire()
-	w.flag.fire()
+	w.descriptor.listener.fire()
+}
+
+// A listener is a function that ends a native wait. Any goroutine may fire it.
+type listener struct {
+	// Constant.
+	waker *waker
+	bit   uint32
+
+	mu   sync.RWMutex // guards wake, and is held for reading during a call of it
+	wake func()
+
+	// Written by whoever calls wake.
+	failures atomic.Int32 // in a row
+	reported atomic.Bool  // one of those has been
+	retrying atomic.Bool  // a timer will call wake again
 }
 
 // set installs wake, or removes it if nil, and leaves the listener unarmed. It
@@ -106,26 +85,26 @@ func (l *listener) set(wake func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.wake = wake
-	l.recovered()
+	l.forgetFailures()
 }
 
-func (l *listener) arm()          { l.thread.waker.armed.Or(l.bit) }
-func (l *listener) isArmed() bool { return l.thread.waker.armed.Load()&l.bit != 0 }
-func (l *listener) disarm() (was bool) {
-	return l.isArmed() && l.thread.waker.armed.And(^l.bit)&l.bit != 0
+func (l *listener) arm()          { l.waker.armed.Or(l.bit) }
+func (l *listener) isArmed() bool { return l.waker.armed.Load()&l.bit != 0 }
+func (l *listener) disarm() (wasArmed bool) {
+	return l.isArmed() && l.waker.armed.And(^l.bit)&l.bit != 0
+}
+
+// armOrFire arms the listener, and fires it if a call is waiting already.
+func (l *listener) armOrFire() {
+	if l.arm(); l.waker.queue.ready() {
+		l.fire()
+	}
 }
 
 // fire calls the listener if it is armed.
 func (l *listener) fire() {
 	if l.disarm() {
 		l.call()
-	}
-}
-
-// expect arms the listener, and fires it if a call is waiting already.
-func (l *listener) expect() {
-	if l.arm(); l.thread.queue.ready() {
-		l.fire()
 	}
 }
 
@@ -145,27 +124,33 @@ func (l *listener) call() {
 		if !returned {
 			l.failed(recover())
 		} else if l.failures.Load() != 0 {
-			l.recovered()
+			l.forgetFailures()
 		}
 	}()
-	l.thread.waker.calledAt.Store(rt.Nanotime())
+	l.waker.calledAt.Store(rt.Nanotime())
 	l.wake()
 	returned = true
 }
 
-func (l *listener) recovered() {
-	l.failures.Store(0)
-	l.reported.Store(false)
-}
+const (
+	// firstRetry is when a listener that has failed is called again. Sooner would
+	// spend CPU on a toolkit that is still starting, and later would delay the call.
+	firstRetry = time.Millisecond
+
+	// retryDoublings is how often that time doubles, to about a second, at which the
+	// failure is printed. With fewer, a slow start would print it. With more, the
+	// loop would sleep on for longer once it could be woken.
+	retryDoublings = 10
+)
 
 // failed follows a panic in the listener, or a Goexit if value is nil. It has the
 // thread report the first of a series, and tries again, since the loop still waits.
 func (l *listener) failed(value any) {
-	t, before := l.thread, l.failures.Add(1)-1
+	before := l.failures.Add(1) - 1
 	if value != nil && !l.reported.Swap(true) {
-		t.reportLater(&fault{value, debug.Stack()})
+		l.waker.report(&fault{value, debug.Stack()})
 	} else if before == retryDoublings {
-		Warn("treadle: %s cannot be woken, because its wake function keeps failing: %v\n%s", t.describe(), value, debug.Stack())
+		Warn("treadle: %s cannot be woken, because its wake function keeps failing: %v\n%s", l.waker.id.name, value, debug.Stack())
 	}
 	if l.retrying.CompareAndSwap(false, true) {
 		time.AfterFunc(firstRetry<<min(before, retryDoublings), func() {
@@ -175,73 +160,7 @@ func (l *listener) failed(value any) {
 	}
 }
 
-// setHook installs Config.Wake, or removes it if nil.
-func (t *Thread) setHook(wake func()) {
-	w := &t.waker
-	w.hook.set(nil)
-	if t.reminder != nil {
-		close(t.reminder.stop)
-		t.reminder = nil
-	}
-	if wake != nil {
-		r := startReminder(t)
-		t.reminder = r
-		w.hook.set(func() { r.called(); wake() })
-		w.armHook()
-	}
-}
-
-func (w *waker) armHook() {
-	w.hookArmed.Store(true)
-	w.hook.arm()
-}
-
-// beginPoll comes first in a Poll. The wake that led to it has been used.
-func (t *Thread) beginPoll() {
-	if w := &t.waker; t.reminder != nil {
-		t.reminder.cancel()
-		w.hook.disarm()
-		w.hookArmed.Store(false)
-	}
-}
-
-// beforeEntry comes when an entry has been taken, if there is a hook. It must
-// not call the hook, since a Goexit there would lose the entry.
-func (t *Thread) beforeEntry() {
-	w := &t.waker
-	t.reminder.idle.Store(false)
-	if !w.hookArmed.Load() && !t.queue.ready() {
-		w.armHook()
-	}
-	if !w.hook.isArmed() || t.queue.ready() {
-		t.reminder.set()
-	}
-}
-
-// endPoll comes last in a Poll, whose caller may be about to wait.
-func (t *Thread) endPoll() {
-	w := &t.waker
-	if flag := w.readable.Load(); flag != nil && !t.queue.ready() {
-		flag.Reset()
-		t.expectFlag()
-	}
-	if l := t.innermostLoop; l != nil && l.waiting {
-		t.expectLoop(l) // The wait has used up its wake, and may go on.
-	}
-	if t.reminder == nil {
-		return
-	}
-	if !w.hookArmed.Load() {
-		t.reminder.cancel()
-		w.hookArmed.Store(true)
-		w.hook.expect()
-		return
-	}
-	if !t.queue.ready() {
-		t.reminder.cancel()
-		w.hook.arm()
-	}
-	if t.queue.ready() { // Its wake may have been used up.
-		t.reminder.set()
-	}
+func (l *listener) forgetFailures() {
+	l.failures.Store(0)
+	l.reported.Store(false)
 }

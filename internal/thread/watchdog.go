@@ -16,54 +16,45 @@ const (
 	// calls wait. Fewer make a report later, and more cost timer wake-ups.
 	looksPerLimit = 4
 
-	// shortestLook keeps a tiny StallAfter from making the watchdog spin.
+	// shortestLook is the least time between two looks. With less, a tiny StallAfter
+	// would make the watchdog spin. With more, its reports would be late.
 	shortestLook = 100 * time.Microsecond
 )
 
 // A watchdog reports a thread that keeps others waiting. It reads the clock itself,
 // since a sender may be in a synctest bubble, and it sleeps while nobody waits.
 type watchdog struct {
-	limit  time.Duration
-	report func(waited time.Duration, thread, sender []byte)
-	server atomic.Pointer[[]byte] // how the serving goroutine's stack trace begins
-	added  chan struct{}
-	stop   chan struct{}
+	// Constant.
+	limit       time.Duration
+	report      func(waited time.Duration, thread, sender []byte)
+	added, stop chan struct{} // to watch
 
-	running atomic.Pointer[tracedCall] // the innermost call on the thread
-	gaveUp  atomic.Pointer[tracedCall] // the last whose caller did, until nobody waits
+	// Written by the thread.
+	server  atomic.Pointer[[]byte]     // how the serving goroutine's stack trace begins
+	running atomic.Pointer[tracedCall] // the innermost call
 
-	mu      sync.Mutex
-	waiting list.List // of *tracedCall, the oldest first
+	// The last call whose caller gave up. That caller sets it, and look clears it.
+	gaveUp atomic.Pointer[tracedCall]
+
+	mu      sync.Mutex // guards waiting
+	waiting list.List  // of *tracedCall, the oldest first
 }
 
-// startTracing applies the config, on the thread.
-func (t *Thread) startTracing() {
-	c := &t.config
-	if c.StallAfter > 0 {
-		w := &watchdog{limit: c.StallAfter, report: c.OnStall, added: make(chan struct{}, 1), stop: make(chan struct{})}
-		if w.report == nil {
-			w.report = t.printStall
+// startWatchdog is called on the thread that is to be watched.
+func startWatchdog(c *Config, name string, q *queue) *watchdog {
+	w := &watchdog{limit: c.StallAfter, report: c.OnStall, added: make(chan struct{}, 1), stop: make(chan struct{})}
+	if w.report == nil {
+		w.report = func(waited time.Duration, thread, sender []byte) {
+			Warn("treadle: a call has waited %v for %s, which is in:\n%s\nThe call was sent by:\n%s", waited.Round(time.Millisecond), name, thread, sender)
 		}
-		w.noteServer()
-		t.watchdog.Store(w)
-		go w.watch(&t.queue)
 	}
-	t.tracing.Store(c.Trace || c.StallAfter > 0)
-}
-
-func (t *Thread) stopTracing() {
-	t.tracing.Store(false)
-	if w := t.watchdog.Swap(nil); w != nil {
-		close(w.stop)
-	}
-}
-
-func (t *Thread) printStall(waited time.Duration, thread, sender []byte) {
-	Warn("treadle: a call has waited %v for %s, which is in:\n%s\nThe call was sent by:\n%s", waited.Round(time.Millisecond), t.describe(), thread, sender)
+	w.noteServer()
+	go w.watch(q)
+	return w
 }
 
 // noteServer records that the calling goroutine now serves the thread. Like add,
-// rouse and remove, it does nothing if w is nil.
+// wake and remove, it does nothing if w is nil.
 func (w *watchdog) noteServer() {
 	if w != nil {
 		header := make([]byte, headerSize)
@@ -79,11 +70,11 @@ func (w *watchdog) add(s *tracedCall) {
 	w.mu.Lock()
 	s.place = w.waiting.PushBack(s)
 	w.mu.Unlock()
-	w.rouse()
+	w.wake()
 }
 
-// rouse ends the watchdog's sleep.
-func (w *watchdog) rouse() {
+// wake ends the watchdog's sleep.
+func (w *watchdog) wake() {
 	if w == nil {
 		return
 	}
@@ -116,12 +107,12 @@ func (w *watchdog) oldest(now time.Time) (*tracedCall, time.Duration) {
 	return s, now.Sub(s.seen)
 }
 
-// A stall is what the watchdog remembers from one look to the next.
+// A stall is what the watchdog remembers from one look to the next. Its goroutine owns it.
 type stall struct {
 	head       uint64
 	stuckSince time.Time // from when somebody has waited with the queue at head, or zero
 	reported   bool      // with the queue at head
-	owesStack  bool      // that report lacked the thread's stack
+	stackDue   bool      // that report lacked the thread's stack
 	quietFrom  time.Time // when the thread was last seen as it was reported
 }
 
@@ -174,7 +165,7 @@ func (w *watchdog) look(q *queue, st *stall) (anybodyWaits bool) {
 		st.quietFrom = now
 	}
 	fresh := !st.reported && waited >= w.limit && (st.quietFrom.IsZero() || now.Sub(st.quietFrom) >= w.limit)
-	if !fresh && !st.owesStack {
+	if !fresh && !st.stackDue {
 		return true
 	}
 	stack, ok := stackOf(*w.server.Load(), stuck)
@@ -185,7 +176,7 @@ func (w *watchdog) look(q *queue, st *stall) (anybodyWaits bool) {
 		stack = w.withoutStack()
 	}
 	w.report(waited, stack, whoSent(cmp.Or(s, w.gaveUp.Load())))
-	st.reported, st.owesStack, st.quietFrom = true, !ok, time.Now()
+	st.reported, st.stackDue, st.quietFrom = true, !ok, time.Now()
 	return true
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/treadle/treadle/internal/placement/affinity"
 )
 
-// errRetired refuses a visit to a worker that has left the pool.
+// errRetired refuses a call of Each to a worker that has left the pool.
 var errRetired = errors.New("treadle: the thread has left the pool")
 
 // A worker is one of a Pool's threads. It is in one of four stages:
@@ -21,34 +21,35 @@ var errRetired = errors.New("treadle: the thread has left the pool")
 //	idle      in Pool.idle   busy; or retired, by the timer or Close
 //	retired   retired        gone from Pool.workers, once its OS thread is
 type worker[S any] struct {
+	// Constant.
 	pool    *Pool[S]
 	thread  *Thread
 	cpu     int    // its index in Pool.cpus
 	freeCPU func() // nil unless the pool is spread
 
-	guest waiter // stands for a lessee that has no waiter of its own
+	holderNode waitNode // for a leaseHolder that has no node of its own
 
 	// Used on the thread alone.
 	state S
 	ready bool // state exists
 
 	// Guarded by Pool.mu.
-	setup     *call
-	holds     int     // calls given to it, and its lease
-	lease     uint64  // counts leases begun and ended, so it is odd during one
-	lessee    *waiter // who holds that lease
-	visits    backlog // calls from Each, which wait for this worker alone
-	idleSince time.Time
-	spoiled   bool
-	retired   bool
+	setup       *call     // runs Init; nil once that has succeeded
+	holds       int       // calls given to it, and its lease
+	leaseSeq    uint64    // counts leases begun and ended, so it is odd during one
+	leaseHolder *waitNode // who holds that lease
+	eachWaiters entryList // calls from Each, which wait for this worker alone
+	idleSince   time.Time
+	discarded   bool // by Discard, or by a failed Init
+	retired     bool
 }
 
 // Except where they take it, the functions below are called with Pool.mu held.
 
 // spawn starts a worker, and returns the call that runs its Init.
 func (p *Pool[S]) spawn() *call {
-	w := &worker[S]{pool: p, thread: newThread(1)}
-	w.thread.host = w
+	w := &worker[S]{pool: p}
+	w.thread = (&Thread{worker: w}).init(1)
 	config := Config{Name: p.config.Name, CPUs: p.config.CPUs, NoSpin: p.config.NoSpin, KeepOSThread: p.config.KeepOSThreads, Init: w.init, Exit: w.exit}
 	if len(p.cpus) > 0 {
 		load := make([]int, len(p.cpus))
@@ -67,7 +68,7 @@ func (p *Pool[S]) spawn() *call {
 // grow starts a worker for each waiter that has none on the way. While one is
 // idle, that is left to the dispatcher.
 func (p *Pool[S]) grow() {
-	for p.waiting.dropRefused(); len(p.idle) == 0 && p.starting < p.waiting.len() && len(p.workers) < p.config.Max; {
+	for p.waiters.dropRefused(); len(p.idle) == 0 && p.starting < p.waiters.len() && len(p.workers) < p.config.Max; {
 		p.spawn()
 	}
 }
@@ -117,9 +118,9 @@ func (w *worker[S]) callEnded(c *call, ran bool) {
 		// worker is idle, the waiters are only being gathered.
 		p.starting--
 		p.stats.InitsFailed++
-		w.spoiled = true
+		w.discarded = true
 		err := fmt.Errorf("treadle: starting a thread for the pool: %w", c.err)
-		for len(p.idle) == 0 && p.waiting.len() > 0 && !p.waiting.pop().call.refuseWith(err, c.fault) {
+		for len(p.idle) == 0 && p.waiters.len() > 0 && !p.waiters.pop().call.refuseWith(err, c.fault) {
 		}
 	}
 	p.release(w)
@@ -152,7 +153,7 @@ func (p *Pool[S]) release(w *worker[S]) {
 		return
 	}
 	switch {
-	case w.spoiled || w.thread.Closed():
+	case w.discarded || w.thread.Closed():
 		p.retire(w)
 	case p.serveNext(w):
 	case p.closed:
@@ -166,26 +167,26 @@ func (p *Pool[S]) release(w *worker[S]) {
 	}
 }
 
-// nextLine returns the line that holds whoever has waited longest for w.
-func (p *Pool[S]) nextLine(w *worker[S]) *backlog {
-	w.visits.dropRefused()
-	p.waiting.dropRefused()
-	if w.visits.len() == 0 || p.waiting.len() > 0 && p.waiting.first().call.before(w.visits.first().call) {
-		return &p.waiting
+// nextList returns the list that holds whoever has waited longest for w.
+func (p *Pool[S]) nextList(w *worker[S]) *entryList {
+	w.eachWaiters.dropRefused()
+	p.waiters.dropRefused()
+	if w.eachWaiters.len() == 0 || p.waiters.len() > 0 && p.waiters.first().call.before(w.eachWaiters.first().call) {
+		return &p.waiters
 	}
-	return &w.visits
+	return &w.eachWaiters
 }
 
 // serveNext gives w to whoever has waited longest for it, if anybody has.
 func (p *Pool[S]) serveNext(w *worker[S]) bool {
-	for line := p.nextLine(w); line.len() > 0; line = p.nextLine(w) {
-		e := line.pop()
+	for list := p.nextList(w); list.len() > 0; list = p.nextList(w) {
+		e := list.pop()
 		if e.post != nil && !e.call.claim() {
 			continue
 		}
 		w.holds, e.call.thread, e.call.pending = 1, w.thread, false
 		if e.post != nil {
-			w.lease++
+			w.leaseSeq++
 			e.call.finish()
 		} else if w.thread.queue.push(e) {
 			w.thread.notify()
@@ -203,8 +204,8 @@ func (p *Pool[S]) retire(w *worker[S]) {
 	}
 	w.retired = true
 	p.retiring++
-	for w.visits.len() > 0 {
-		w.visits.pop().call.refuse(errRetired)
+	for w.eachWaiters.len() > 0 {
+		w.eachWaiters.pop().call.refuse(errRetired)
 	}
 	w.thread.shut()
 }

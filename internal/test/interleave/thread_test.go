@@ -22,13 +22,13 @@ import (
 
 // protocolFiles are those of internal/thread that hold the protocols under test.
 var protocolFiles = []string{
-	"call.go", "queue.go", "post.go", "wait.go", "gather.go",
+	"call.go", "queue.go", "quota.go", "send.go", "parker.go", "gather.go",
 	"pool.go", "poolcall.go", "worker.go", "lease.go", "dispatch.go",
-	"waker.go", "reminder.go", "poll.go",
+	"waker.go", "hook.go", "reminder.go", "descriptor.go", "eventloop.go",
 }
 
 // timerFunctions keep the reminder's time, which a scenario does in their place.
-var timerFunctions = []string{"reminder.go:startReminder", "reminder.go:restart", "reminder.go:run"}
+var timerFunctions = []string{"reminder.go:setTimer", "reminder.go:keepTime"}
 
 var scenarios = flag.String("scenarios", "", "run only the scenarios whose names start so, after TestInterleaved")
 
