@@ -89,6 +89,19 @@ func checkGone(t testing.TB, id uint64) {
 	}
 }
 
+// neverAllocates fails the test if each run of f allocates. The count is the whole
+// process's, so a thread that the runtime starts can add to one measurement.
+func neverAllocates(t *testing.T, what string, f func()) {
+	t.Helper()
+	testutil.Eventually(t, what+" not to allocate", func() bool {
+		return testing.AllocsPerRun(20, func() { // It rounds down, so each run is many calls.
+			for range 20 {
+				f()
+			}
+		}) == 0
+	})
+}
+
 // scaled shrinks a count under -short.
 func scaled(n int) int {
 	if testing.Short() {

@@ -219,7 +219,5 @@ func TestFaultsInLoop(t *testing.T) {
 func TestLoopDoesNotAllocate(t *testing.T) {
 	l := newToolkit(t)
 	l.goLoop(context.Background(), l.wait, l.wake)
-	if n := testing.AllocsPerRun(200, func() { _ = l.Do(nothing) }); n != 0 {
-		t.Errorf("%v allocations for a call", n)
-	}
+	neverAllocates(t, "a call", func() { ok(t, l.Do(nothing)) })
 }

@@ -43,14 +43,7 @@ func TestNoAllocation(t *testing.T) {
 		if name == "Lease" && rt.G() == 0 {
 			continue // It reads a stack trace to identify the goroutine.
 		}
-		// AllocsPerRun rounds down, so each run is many calls.
-		if n := testing.AllocsPerRun(20, func() {
-			for range 20 {
-				ok(t, op())
-			}
-		}); n != 0 {
-			t.Errorf("%s allocates %v times in 20 calls", name, n)
-		}
+		neverAllocates(t, name, func() { ok(t, op()) })
 	}
 }
 

@@ -456,7 +456,8 @@ func TestMisuse(t *testing.T) {
 
 func TestNoAllocation(t *testing.T) {
 	pair := func() [2]int { return [2]int{1, 2} }
-	if n := testing.AllocsPerRun(200, func() { Go(nothing); Call(nothing); CallV(pair) }); n != 0 {
-		t.Errorf("%v allocations", n)
-	}
+	// The count is the whole process's, so the runtime can add to one measurement.
+	testutil.Eventually(t, "calls not to allocate", func() bool {
+		return testing.AllocsPerRun(200, func() { Go(nothing); Call(nothing); CallV(pair) }) == 0
+	})
 }
