@@ -24,6 +24,7 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/handle"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/handoff"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/leaf"
+	"github.com/treadle/treadle/cmd/treadle/internal/patch/seccomp"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/threads"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/wake"
 )
@@ -33,7 +34,7 @@ import (
 var Releases = []string{"go1.26", "go1.27", "go1.28"}
 
 // changes are in every build.
-var changes = []change.Change{base.Change, dump.Change, wake.Change, handoff.Change, handle.Change, leaf.Change, calls.Change, threads.Change}
+var changes = []change.Change{base.Change, dump.Change, wake.Change, handoff.Change, handle.Change, leaf.Change, calls.Change, threads.Change, seccomp.Change}
 
 // BootPath is the package that a program must import under [Options.Adapt].
 const BootPath = adapt.BootPath

@@ -16,7 +16,6 @@ var files embed.FS
 const (
 	startSpinning = "if sched.nmspinning.Load()+sched.npidle.Load() == 0 && sched.nmspinning.CompareAndSwap(0, 1) {"
 	startPolling  = "if sched.npidle.Load() == gomaxprocs-1 && sched.lastpoll.Load() != 0 {"
-	beforeFilter  = "if treadleInstallsFilter(trap, a1) { runtime.Treadle{}.ForbidClock() }"
 	sleepDeeply   = "if debug.schedtrace <= 0 && (sched.gcwaiting.Load() || sched.npidle.Load() == gomaxprocs) {"
 )
 
@@ -26,7 +25,7 @@ var Change = change.Change{
 	Files:    files,
 	Edits: change.Edits{
 		"runtime/runtime2.go": {
-			change.Field("m", "treadleStay treadleStay; treadleReadsClock atomic.Bool"),
+			change.Field("m", "treadleStay treadleStay"),
 			change.Field("p", "treadleReleases uint64"),
 			change.FieldAfter("g", "runningCleanups", "treadleAdmitted bool"), // in padding
 		},
@@ -41,12 +40,9 @@ var Change = change.Change{
 			change.Before("cgocallbackg", "if gp.nocgocallback {", "if admitted { treadleAdmitNext() }"),
 			change.Before("cgocallbackg", "gp.m.winsyscall = winsyscall", "Treadle{}.BeginStay(uintptr(fn))"),
 		},
-		"syscall/syscall_linux.go": slices.Concat(systemCall("Syscall"), systemCall("Syscall6"), []change.Edit{
-			change.Before("RawSyscall6", "var errno uintptr", beforeFilter),
-			change.Before("AllThreadsSyscall", "if cgo_libc_setegid != nil {", beforeFilter),
-			change.Before("AllThreadsSyscall6", "if cgo_libc_setegid != nil {", beforeFilter),
-		}),
+		"syscall/syscall_linux.go": slices.Concat(systemCall("Syscall"), systemCall("Syscall6")),
 		"runtime/proc.go": {
+			change.Before("main", "last := lastmoduledatap", "treadleTryClock()"),
 			change.Before("retake", "if syst := int64(pp.syscalltick); !sysretake && int64(pd.syscalltick) != syst {", "treadleCatch(thread.mp)"),
 			change.First("syscallingThread.takeP", "()", "treadleCatch(s.mp)"),
 			change.Before("setBlockOnExitSyscall", "if gp.m != mp || gp.m.p.ptr() != pp {",

@@ -14,5 +14,5 @@ func TestThreads(t *testing.T) {
 		p.Run(t, "start", "started more: true\n", "GOMAXPROCS=1")
 		p.Run(t, "start", "started more: false\n", "GOMAXPROCS=1", "TREADLE_TUNE=threads=200")
 	})
-	t.Run("trim", func(t *testing.T) { p.Run(t, "trim", "shrank: true\n") })
+	t.Run("trim", func(t *testing.T) { p.Run(t, "trim", "shrank: true\n", "TREADLE_TUNE=trim") })
 }

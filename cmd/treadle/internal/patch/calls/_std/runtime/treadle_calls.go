@@ -1,10 +1,9 @@
 // What the runtime learns about C functions, added to it by "treadle build".
 //
-//	this file                        learning
-//	treadle_calls_sleep.go           the change named sleep: a thread that will wait gives up its P first
-//	treadle_calls_crowd.go           the change named crowd: calls that compute take turns
-//	treadle_calls_quota.go           keeping the first within a CPU quota
-//	treadle_calls_seccomp_linux.go   making no system call that a filter may forbid
+//	this file                learning
+//	treadle_calls_sleep.go   the change named sleep: a thread that will wait gives up its P first
+//	treadle_calls_crowd.go   the change named crowd: calls that compute take turns
+//	treadle_calls_quota.go   keeping the first within a CPU quota
 //
 // A stay is the time that a thread spends outside Go in one piece. Its key is the C function
 // that it called, the callback that it returned from, or the system call. Nearly all stays are
@@ -169,17 +168,25 @@ func treadleCatch(mp *m) {
 	}
 }
 
-// treadleClockForbidden is set for good once the program installs a seccomp filter.
-var treadleClockForbidden atomic.Bool
-
 func init() {
-	why := treadleWhyNoClock()
+	why := treadleSeccompRisk
+	if GOOS != "linux" {
+		why = "it needs Linux"
+	}
 	treadleSleepChange.unfit, treadleCrowdChange.unfit = why, why
+}
+
+// treadleTryClock is called as the program starts. A tool that derives a seccomp filter from a run then
+// sees the system call, and a container that kills for it does so at once, and not later under load.
+func treadleTryClock() {
+	if treadleCanLearn() {
+		treadleProcessCPU()
+	}
 }
 
 // treadleCanLearn needs the CPU time of a thread. Without that, sleeping cannot be told from computing.
 func treadleCanLearn() bool {
-	return GOOS == "linux" && (treadleSleepChange.on || treadleCrowdChange.on) && !treadleClockForbidden.Load()
+	return GOOS == "linux" && (treadleSleepChange.on || treadleCrowdChange.on) && !treadleFiltered.Load()
 }
 
 //go:nowritebarrierrec

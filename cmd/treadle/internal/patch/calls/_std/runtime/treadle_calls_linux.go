@@ -20,25 +20,24 @@ func treadleThreadCPU(mp *m) int64 { return treadleClock(^int32(mp.procid)<<3 | 
 func treadleProcessCPU() int64 { return treadleClock(2) }
 
 // treadleCPUQuota returns how many CPUs the process's cgroup may use, or 0 if that is unlimited or unknown.
-func treadleCPUQuota() float64 {
-	if !cgroupOK {
-		return 0
+func treadleCPUQuota() (quota float64) {
+	if cgroupOK {
+		treadleExtraCall(func() {
+			if cpus, ok, err := cgroup.ReadCPULimit(cgroupCPU); ok && err == nil {
+				quota = cpus
+			}
+		})
 	}
-	if cpus, ok, err := cgroup.ReadCPULimit(cgroupCPU); ok && err == nil {
-		return cpus
-	}
-	return 0
+	return quota
 }
 
-// treadleClock must not change threads. Its callers have no P, or are on the system stack, or locked.
 func treadleClock(id int32) int64 {
-	var t struct{ sec, nsec int }
-	ns, reading := int64(-1), &getg().m.treadleReadsClock
-	if reading.Store(true); !treadleClockForbidden.Load() {
+	ns := int64(-1)
+	treadleExtraCall(func() {
+		var t struct{ sec, nsec int }
 		if _, _, errno := linux.Syscall6(treadleClockGettime, uintptr(id), uintptr(unsafe.Pointer(&t)), 0, 0, 0, 0); errno == 0 {
 			ns = int64(t.sec)*1e9 + int64(t.nsec)
 		}
-	}
-	reading.Store(false)
+	})
 	return ns
 }

@@ -35,6 +35,7 @@ var (
 )
 
 func init() {
+	treadleTrimChange.unfit = treadleSeccompRisk
 	treadleTrimChange.add("trim", []treadleMetric{
 		{name: "stacks", unit: "threads", help: "Times that an idle thread gave back the memory of its stack.", read: treadleTrimmed.Load},
 	})
@@ -54,11 +55,13 @@ func treadleTrimWhenIdle() {
 
 	// The bounds in g0 are an estimate, which can reach into another thread's memory.
 	var bounds [2]uintptr
-	if inGo := treadleGoStackBounds(); inGo != nil {
-		bounds[0], bounds[1] = inGo()
-	} else if _cgo_getstackbound != nil {
-		asmcgocall(_cgo_getstackbound, unsafe.Pointer(&bounds))
-	}
+	treadleExtraCall(func() {
+		if inGo := treadleGoStackBounds(); inGo != nil {
+			bounds[0], bounds[1] = inGo()
+		} else if _cgo_getstackbound != nil {
+			asmcgocall(_cgo_getstackbound, unsafe.Pointer(&bounds))
+		}
+	})
 	sp := sys.GetCallerSP()
 	low, high := alignUp(bounds[0], physPageSize), alignDown(sp-treadleStackInUse, physPageSize)
 	if bounds[0] != 0 && low < high && sp < bounds[1] {

@@ -1,4 +1,4 @@
-package calls_test
+package seccomp_test
 
 import (
 	"os"
@@ -9,12 +9,24 @@ import (
 	"github.com/treadle/treadle/cmd/treadle/internal/patch/patchtest"
 )
 
-func TestInheritedFilter(t *testing.T) {
+func build(t *testing.T) patchtest.Program {
 	patchtest.NeedCgo(t)
-	if status, err := os.ReadFile("/proc/self/status"); !strings.Contains(string(status), "Seccomp:\t0") {
+	if status, err := os.ReadFile("/proc/self/status"); !strings.Contains(string(status), "Seccomp_filters:\t0") {
 		t.Skip("the test itself may be under a filter", err)
 	}
-	p := patchtest.Build(t, "testdata/program", "-ldflags=-checklinkname=0")
+	return patchtest.Build(t, "testdata/program")
+}
+
+func TestOwnFilter(t *testing.T) {
+	p := build(t)
+	for _, how := range []string{"prctl", "seccomp"} {
+		// Without these settings, Go and malloc would read the quota and the affinity themselves.
+		t.Run(how, func(t *testing.T) { p.Run(t, how, "", "GOMAXPROCS=2", "MALLOC_ARENA_MAX=1") })
+	}
+}
+
+func TestInheritedFilter(t *testing.T) {
+	p := build(t)
 	const on, off = "treadle: sleep: on", "treadle: sleep: off, since a seccomp filter"
 
 	for _, c := range []struct{ steps, tune, want string }{
@@ -23,7 +35,8 @@ func TestInheritedFilter(t *testing.T) {
 		{"forbid", "sleep", "bad system call"}, // which shows that the filter is fatal
 		{"container allow", "", on},
 		{"container allow forbid", "", off},
-		{"container fail", "", "treadle: sleep: off, since clock_gettime fails"},
+		{"container fail", "", on + ", 0 released"},
+		{"container forbid", "-sleep,-crowd", "treadle: sleep: off"},
 	} {
 		t.Run(c.steps+" "+c.tune, func(t *testing.T) {
 			cmd := p.Command(t, "launch "+c.steps, "TREADLE_REPORT=text", "TREADLE_TUNE="+c.tune)
