@@ -114,12 +114,16 @@ func (b *Batch) take(size int) unsafe.Pointer {
 	return unsafe.Add(b.base, b.free)
 }
 
+// firstArena is a batch's least size, in bytes. With more, batches of a call or two
+// would waste memory. With less, most would have to grow several times.
+const firstArena = 1024
+
 // grow at least doubles the arena, which soon gives one that holds a whole batch.
 func (b *Batch) grow(size int) {
 	if b.free < b.size {
 		b.old = append(b.old, b.arena)
 	}
-	size = max(2*b.size, size, 1024)
+	size = max(2*b.size, size, firstArena)
 	b.arena = arena{base: unsafe.Pointer(&make([]atomic.Int64, size/8)[0]), free: size, size: size}
 }
 

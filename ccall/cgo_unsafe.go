@@ -97,9 +97,9 @@ func (p cPool) isQueued(job uintptr) bool {
 	return bool(C.treadle_pool_is_queued(p.p, C.uintptr_t(job)))
 }
 
-func cOwnStation() station {
-	s := C.treadle_own_station()
-	return station{cPool{s.pool}, uintptr(s.job)}
+func cOwnJob() runningJob {
+	s := C.treadle_own_job()
+	return runningJob{cPool{s.pool}, uintptr(s.job)}
 }
 
 func (p cPool) collect(out []outcome) int {

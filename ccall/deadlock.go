@@ -13,15 +13,15 @@ import (
 	"sync"
 )
 
-// A station is where a worker is: in which pool, and running which job.
-type station struct {
+// A runningJob names the job that a worker is running, and its pool.
+type runningJob struct {
 	pool cPool
 	job  uintptr
 }
 
 // A nestedCall is one that a worker waits for.
 type nestedCall struct {
-	from station
+	from runningJob
 	to   *Workers
 	call call
 }
@@ -33,7 +33,7 @@ var nested struct {
 
 // beginNested submits a call to w from a worker of other Workers, unless it would be stuck.
 // The caller calls end when it waits no longer.
-func (w *Workers) beginNested(from station, submit func() call) (end func(), err error) {
+func (w *Workers) beginNested(from runningJob, submit func() call) (end func(), err error) {
 	nested.Lock()
 	defer nested.Unlock()
 	n := &nestedCall{from: from, to: w}
@@ -78,7 +78,7 @@ func (n *nestedCall) stuck(seen map[*nestedCall]bool) bool {
 	case queued:
 		return n.to.allStuck(seen)
 	}
-	i := slices.IndexFunc(nested.calls, func(m *nestedCall) bool { return m.from == station{n.to.pool, n.call.job} })
+	i := slices.IndexFunc(nested.calls, func(m *nestedCall) bool { return m.from == runningJob{n.to.pool, n.call.job} })
 	return i >= 0 && nested.calls[i].stuck(seen)
 }
 
@@ -86,6 +86,6 @@ func (n *nestedCall) stuck(seen map[*nestedCall]bool) bool {
 func (w *Workers) progress(c call) (pending, queued bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	pending = c.waiter != nil && w.waiting[c.job] == c.waiter
+	pending = c.reply != nil && w.waiting[c.job] == c.reply
 	return pending, pending && w.pool.isQueued(c.job)
 }

@@ -28,8 +28,8 @@ func CallByCgo[A any](f Func, arg *A) {
 // Nested keeps nested calls from beginning or ending while it is locked.
 var Nested = &nested.Mutex
 
-// SpareWaiters returns how many waiters the next calls can reuse.
-func (w *Workers) SpareWaiters() int {
+// SpareReplies returns how many replies the next calls can reuse.
+func (w *Workers) SpareReplies() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return len(w.spare)
@@ -72,8 +72,8 @@ type Job struct{ call }
 func (w *Workers) Submit(f Func, arg unsafe.Pointer, watched bool) Job {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	c := call{job: w.pool.submit(f, arg, watched).job, waiter: make(waiter, 1)}
-	w.waiting[c.job] = c.waiter
+	c := call{job: w.pool.submit(f, arg, watched).job, reply: make(reply, 1)}
+	w.waiting[c.job] = c.reply
 	return Job{c}
 }
 
@@ -90,9 +90,9 @@ func (w *Workers) Watch(j Job) bool {
 	return done
 }
 
-func (w *Workers) Cancel(j Job) bool { return w.cancel(j.waiter, j.job) }
+func (w *Workers) Cancel(j Job) bool { return w.cancel(j.reply, j.job) }
 
-func (j Job) Delivered() bool { return len(j.waiter) > 0 }
+func (j Job) Delivered() bool { return len(j.reply) > 0 }
 
 // Earlier returns a job that had the same number as j.
-func (j Job) Earlier() Job { return Job{call{job: j.job, waiter: make(waiter, 1)}} }
+func (j Job) Earlier() Job { return Job{call{job: j.job, reply: make(reply, 1)}} }

@@ -36,6 +36,6 @@ func (cPool) cancel(uintptr) bool                       { panic(errNoCgo) }
 func (cPool) collect([]outcome) int                     { panic(errNoCgo) }
 func (cPool) stats() WorkersStats                       { panic(errNoCgo) }
 func (cPool) isQueued(uintptr) bool                     { panic(errNoCgo) }
-func cOwnStation() station                              { panic(errNoCgo) }
+func cOwnJob() runningJob                               { panic(errNoCgo) }
 func (cPool) close()                                    { panic(errNoCgo) }
 func (cPool) free()                                     { panic(errNoCgo) }

@@ -48,10 +48,11 @@ type outcome struct {
 	refused int32 // 0 or the system's error
 }
 
-// A waiter has room for one outcome, and is reused.
-type waiter chan outcome
+// A reply carries the outcome of one call to its caller, and is then reused.
+type reply chan outcome
 
-// maxSpare bounds the memory that a burst of callers leaves behind.
+// maxSpare is the most replies kept. With more, a burst of callers would leave more
+// memory behind. With fewer, a crowd would allocate one for each call.
 const maxSpare = 1024
 
 func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key typeKey) (syscall.Errno, error) {
@@ -80,7 +81,7 @@ func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key t
 		o   outcome
 		err error
 	)
-	from := cOwnStation()
+	from := cOwnJob()
 	switch {
 	case from.job == 0:
 		c, o, err = w.submit(f, arg)
@@ -95,10 +96,10 @@ func (w *Workers) offload(ctx context.Context, f Func, arg unsafe.Pointer, key t
 		}
 		defer end()
 	}
-	if c.waiter != nil {
-		// A nested call is known by its waiter until it ends, so no other may have that.
+	if c.reply != nil {
+		// A nested call is known by its reply until it ends, so no other may have that.
 		if o, err = w.await(ctx, c); from.job == 0 {
-			w.recycle(c.waiter)
+			w.recycle(c.reply)
 		}
 	}
 	switch {
@@ -120,11 +121,11 @@ func (w *Workers) isClosed() bool {
 // A call is a job that has been accepted.
 type call struct {
 	job     uintptr
-	waiter  waiter
+	reply   reply
 	watched bool
 }
 
-// submit queues a job. If it was not accepted, the call has no waiter.
+// submit queues a job. If it was not accepted, the call has no reply.
 func (w *Workers) submit(f Func, arg unsafe.Pointer) (c call, o outcome, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -140,11 +141,11 @@ func (w *Workers) submit(f Func, arg unsafe.Pointer) (c call, o outcome, err err
 	}
 	c.job, w.last = o.job, g
 	if n := len(w.spare); n > 0 {
-		c.waiter, w.spare = w.spare[n-1], w.spare[:n-1]
+		c.reply, w.spare = w.spare[n-1], w.spare[:n-1]
 	} else {
-		c.waiter = chanstat.Mute(make(waiter, 1))
+		c.reply = chanstat.Mute(make(reply, 1))
 	}
-	w.waiting[c.job] = c.waiter
+	w.waiting[c.job] = c.reply
 	if !c.watched {
 		w.expect()
 	}
@@ -175,7 +176,7 @@ func (w *Workers) watch(c call) (o outcome, done bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
-	case w.waiting[c.job] != c.waiter: // delivered, or another job has its number
+	case w.waiting[c.job] != c.reply: // delivered, or another job has its number
 	case done:
 		w.forget(c.job)
 	default:
@@ -191,32 +192,32 @@ func (w *Workers) await(ctx context.Context, c call) (outcome, error) {
 		}
 	}
 	select {
-	case o := <-c.waiter:
+	case o := <-c.reply:
 		return o, nil
 	case <-ctx.Done():
-		if w.cancel(c.waiter, c.job) {
+		if w.cancel(c.reply, c.job) {
 			return outcome{}, ctx.Err()
 		}
-		return <-c.waiter, nil
+		return <-c.reply, nil
 	}
 }
 
-func (w *Workers) cancel(wt waiter, job uintptr) bool {
+func (w *Workers) cancel(r reply, job uintptr) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// Once collected, the job is gone and another may have its number.
-	if w.waiting[job] != wt || !w.pool.cancel(job) {
+	if w.waiting[job] != r || !w.pool.cancel(job) {
 		return false
 	}
 	w.forget(job)
 	return true
 }
 
-// recycle keeps wt for another call, unless that would mean waiting.
-func (w *Workers) recycle(wt waiter) {
+// recycle keeps r for another call, unless that would mean waiting.
+func (w *Workers) recycle(r reply) {
 	if w.mu.TryLock() {
 		if !w.closed && len(w.spare) < maxSpare {
-			w.spare = append(w.spare, wt)
+			w.spare = append(w.spare, r)
 		}
 		w.mu.Unlock()
 	}

@@ -54,8 +54,8 @@ typedef struct treadle_pool treadle_pool;
 typedef struct {
 	treadle_pool *pool;
 	uintptr_t job;
-} treadle_station;
-treadle_station treadle_own_station(void);
+} treadle_running_job;
+treadle_running_job treadle_own_job(void);
 
 typedef struct {
 	treadle_pool *pool;

@@ -23,8 +23,8 @@ const (
 )
 
 const (
-	minQueue = 64
-	maxQueue = 1 << 30
+	minQueue = 64      // bytes; with less, a message could hold little but its header
+	maxQueue = 1 << 30 // bytes; the largest power of two that a 32-bit int holds
 )
 
 // A Queue carries messages from C threads to Go. A producer never enters Go,

@@ -48,7 +48,7 @@ static void redirect(int signal, siginfo_t *info, void *context) {
 	errno = saved;
 }
 
-void treadle_shield_workers(uintptr_t thread) {
+void treadle_forward_signals(uintptr_t thread) {
 	static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGXCPU,
 #ifdef __linux__
 	                              SIGIO,   SIGPWR
@@ -67,7 +67,7 @@ void treadle_shield_workers(uintptr_t thread) {
 
 // Libraries ignore SIGPIPE for a while and then restore what they found, which may
 // be Go's handler alone. Looking again is one system call beside a call's two wake-ups.
-void treadle_shield_call(void) {
+void treadle_mark_worker(void) {
 	if (have_key) {
 		pthread_setspecific(on_worker, &on_worker);
 		treadle_intercept(SIGPIPE, redirect);

@@ -19,8 +19,8 @@ void treadle_pass_to_go(int signal, siginfo_t *, void *context);
 
 // Makes the signals that Go ignores on its own threads harmless on workers.
 // go_thread must be a thread of Go's that never ends.
-void treadle_shield_workers(uintptr_t go_thread);
+void treadle_forward_signals(uintptr_t go_thread);
 // Marks the calling thread as a worker. It comes before each of its calls.
-void treadle_shield_call(void);
+void treadle_mark_worker(void);
 
 #endif

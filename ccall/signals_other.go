@@ -2,4 +2,4 @@
 
 package ccall
 
-func shieldWorkers() {}
+func forwardSignals() {}

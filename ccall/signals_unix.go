@@ -24,10 +24,10 @@ var initSignals = sync.OnceFunc(func() {
 	C.treadle_init_signals(found)
 })
 
-// shieldWorkers makes a signal do on a worker what it does in a plain cgo call.
-func shieldWorkers() {
+// forwardSignals makes a signal do on a worker what it does in a plain cgo call.
+func forwardSignals() {
 	initSignals()
-	C.treadle_shield_workers(lastingThread())
+	C.treadle_forward_signals(lastingThread())
 }
 
 // The thread that initialized this package, and its stack at the time.

@@ -18,7 +18,7 @@
 #include <stdlib.h>
 
 #ifdef _WIN32
-static void treadle_shield_call(void) {}
+static void treadle_mark_worker(void) {}
 #else
 #include "signals.h"
 #endif
@@ -157,7 +157,7 @@ static OS_THREAD(work, arg) {
 		job *j = own_job = dequeue(p, p->queue.next);
 		p->n.running++;
 		os_unlock(&p->mu);
-		treadle_shield_call();
+		treadle_mark_worker();
 		j->err = treadle_call((char *)j->arg, j->fn);
 		os_lock(&p->mu);
 		p->n.running--;
@@ -301,7 +301,7 @@ no_mutex:
 	return (treadle_opened){.err = err};
 }
 
-treadle_station treadle_own_station(void) { return (treadle_station){own_pool, (uintptr_t)own_job}; }
+treadle_running_job treadle_own_job(void) { return (treadle_running_job){own_pool, (uintptr_t)own_job}; }
 
 treadle_outcome treadle_pool_submit(treadle_pool *p, uintptr_t fn, uintptr_t arg, bool watched) {
 	job *j = malloc(sizeof *j);

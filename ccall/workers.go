@@ -31,18 +31,35 @@ type WorkersConfig struct {
 }
 
 const (
-	maxWorkers = 1 << 16
-	stackUnit  = 128 << 10 // the least that every system accepts, in whole pages
+	maxWorkers = 1 << 16   // threads; far beyond use, so more is taken for a mistake
+	stackUnit  = 128 << 10 // bytes; the least that every system accepts, in whole pages
+
+	// The default of Max. With more, a flood of calls that compute would crowd the
+	// CPUs. With fewer, calls that wait for a disk or a network would queue.
+	defaultMax = 16
+
+	// The default of IdleTimeout. With less, bursts a few seconds apart would each
+	// start threads. With more, their memory would stay longer.
+	defaultIdleTimeout = 10 * time.Second
+
+	// The least default of StackSize, in bytes: what C code expects on Linux. macOS and musl give less.
+	defaultStack = 8 << 20
+
+	// maxIdleTimeout keeps a deadline within a clock that has 32 bits of seconds.
+	maxIdleTimeout = 10 * 365 * 24 * time.Hour
+
+	// collectAtOnce is how many outcomes one crossing fetches. With more, workers
+	// would wait longer for the pool's lock.
+	collectAtOnce = 256
 )
 
 func (c WorkersConfig) withDefaults() (WorkersConfig, error) {
 	if c.Min < 0 || c.Max < 0 || c.IdleTimeout < 0 || c.StackSize < 0 {
 		return c, fmt.Errorf("ccall: WorkersConfig has a negative field: %+v", c)
 	}
-	c.Max = cmp.Or(c.Max, max(c.Min, 16))
-	// C adds the timeout to the clock, which may have 32 bits of seconds.
-	c.IdleTimeout = min(cmp.Or(c.IdleTimeout, 10*time.Second), 10*365*24*time.Hour)
-	c.StackSize = (cmp.Or(c.StackSize, max(8<<20, cDefaultStack())) + stackUnit - 1) &^ (stackUnit - 1)
+	c.Max = cmp.Or(c.Max, max(c.Min, defaultMax))
+	c.IdleTimeout = min(cmp.Or(c.IdleTimeout, defaultIdleTimeout), maxIdleTimeout)
+	c.StackSize = (cmp.Or(c.StackSize, max(defaultStack, cDefaultStack())) + stackUnit - 1) &^ (stackUnit - 1)
 	switch {
 	case c.Min > c.Max:
 		return c, fmt.Errorf("ccall: WorkersConfig.Min is %d, above Max of %d", c.Min, c.Max)
@@ -70,8 +87,8 @@ type Workers struct {
 	// C's lock instead, each would hold a thread while it waited there.
 	mu       sync.Mutex
 	pool     cPool
-	waiting  map[uintptr]waiter // by job; nil once pool has been freed
-	spare    []waiter
+	waiting  map[uintptr]reply // by job; nil once pool has been freed
+	spare    []reply
 	last     uintptr // the goroutine that submitted last, or 0
 	outcomes []outcome
 	poller   *time.Timer   // runs poll
@@ -90,7 +107,7 @@ func NewWorkers(c WorkersConfig) (*Workers, error) {
 		return nil, err
 	}
 	watchInit()
-	shieldWorkers()
+	forwardSignals()
 	notifier, err := sys.NewNotifier()
 	if err != nil {
 		return nil, fmt.Errorf("ccall: starting workers: %w", err)
@@ -100,8 +117,8 @@ func NewWorkers(c WorkersConfig) (*Workers, error) {
 		notifier: notifier,
 		resume:   chanstat.Mute(make(chan struct{}, 1)),
 		drained:  make(chan struct{}),
-		waiting:  map[uintptr]waiter{},
-		outcomes: make([]outcome, 256),
+		waiting:  map[uintptr]reply{},
+		outcomes: make([]outcome, collectAtOnce),
 	}
 	w.poller = time.AfterFunc(time.Hour, w.poll)
 	w.poller.Stop()
@@ -168,7 +185,8 @@ func (w *Workers) forget(job uintptr) {
 	}
 }
 
-// pollEvery is the pause between polls while calls come and go.
+// pollEvery is the pause between polls while calls come and go. With more, a poll
+// would gain little on a 10 ms time slice. With less, most would find nothing.
 const pollEvery = 4 * time.Millisecond
 
 // poll delivers outcomes without the notifier, only for speed. When every P is
@@ -209,7 +227,7 @@ func (w *Workers) deliver() int {
 func (w *Workers) Close() error {
 	w.mu.Lock()
 	if w.waiting != nil {
-		if cOwnStation().pool == w.pool {
+		if cOwnJob().pool == w.pool {
 			w.mu.Unlock()
 			return ErrOnWorker
 		}

@@ -273,9 +273,9 @@ func TestOffloadDownAChainIsNeverRefused(t *testing.T) {
 	callers.Wait()
 }
 
-// A call is known by its waiter and its job's address. If a later one had both, the search
+// A call is known by its reply and its job's address. If a later one had both, the search
 // for deadlocks would take this one to be waiting still, and could refuse a call wrongly.
-func TestANestedCallDoesNotShareItsWaiter(t *testing.T) {
+func TestANestedCallDoesNotShareItsReply(t *testing.T) {
 	a, b := newWorkers(t, ccall.WorkersConfig{}), newWorkers(t, ccall.WorkersConfig{})
 	var checker sync.WaitGroup
 	defer checker.Wait()
@@ -284,8 +284,8 @@ func TestANestedCallDoesNotShareItsWaiter(t *testing.T) {
 			ccall.Nested.Lock()
 			checker.Go(func() {
 				defer ccall.Nested.Unlock()
-				if time.Sleep(50 * time.Millisecond); b.SpareWaiters() != 0 {
-					t.Error("the waiter can be reused already")
+				if time.Sleep(50 * time.Millisecond); b.SpareReplies() != 0 {
+					t.Error("the reply can be reused already")
 				}
 			})
 			return nil

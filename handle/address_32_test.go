@@ -15,7 +15,7 @@ import (
 // chunk is refused and an old one still works.
 func refusesPointers(t *testing.T, want string, use func()) {
 	out, code := testutil.InChild(t, func() {
-		old := newLease(pageBits, 21).base()
+		old := newExtent(pageBits, 21).base()
 		p := old.Pointer()
 		use()
 		if got := testutil.Recovered(func() { (old + chunkSize).Pointer() }); !strings.Contains(fmt.Sprint(got), want) {

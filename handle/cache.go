@@ -24,7 +24,7 @@ const (
 // that is pinned to that P.
 type cache struct {
 	free  chain  // deleted here and usable again
-	spent chain  // deleted here for the last time in their lease
+	spent chain  // deleted here for the last time in their extent
 	taken Handle // popped from a shared list, so never to be pushed back
 
 	// order shows the race detector that pinned sections follow one another.

@@ -8,6 +8,8 @@ import (
 )
 
 const (
+	// A page has 16 slots. With more, a table of a few handles would waste memory.
+	// With fewer, the directory of a large one would.
 	pageBits  = 4
 	pageSlots = 1 << pageBits
 	pageSpan  = pageSlots << oddBits

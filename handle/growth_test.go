@@ -9,7 +9,7 @@ import (
 	"github.com/treadle/treadle/internal/rt"
 )
 
-// A table that lasts soon stops growing and renewing its lease, so TestStress
+// A table that lasts soon stops growing and renewing its extent, so TestStress
 // seldom sees those race. Young tables do little else.
 func TestYoungTablesUnderContention(t *testing.T) {
 	for round := range scale(300) {

@@ -112,7 +112,7 @@ func (r *interrupted) get(h Handle, get func(Handle) (*int, bool)) {
 // checkSlots checks that each slot is either live or on one list.
 func (r *interrupted) checkSlots() {
 	n := uintptr(len(r.live))
-	for _, list := range []*word{&r.t.free, &r.t.spent, &r.t.rested} {
+	for _, list := range []*word{&r.t.free, &r.t.spent, &r.t.reusable} {
 		for h := Handle(list.v); h != 0 && n <= r.t.dir.len(); h = Handle(r.t.at(h).key.v) {
 			n++
 		}
@@ -137,8 +137,8 @@ func TestInterruptedAnywhere(t *testing.T) {
 	}
 }
 
-// A slot that is freed while the lease is being renewed can spend its share of
-// the new lease at once. It must not then be taken for one that has rested.
+// A slot that is freed while the extent is being renewed can spend its share of
+// the new extent at once. It must not then be taken for one that is reusable.
 func TestInterruptedWhileRenewing(t *testing.T) {
 	defer func() { betweenAccesses = nil }()
 	r := newInterrupted(0)

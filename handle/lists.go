@@ -7,7 +7,7 @@ package handle
 // So if the head is unchanged, so is everything below it.
 
 const (
-	// A table renews its lease, rather than grow, once one slot in spentShare is
+	// A table renews its extent, rather than grow, once one slot in spentShare is
 	// spent. That bounds both the idle memory and the handle values skipped.
 	spentShare = 8
 
@@ -53,17 +53,17 @@ func (t *table[V]) popUsable(n int) Handle {
 	if h := t.pop(&t.free, n); h != 0 {
 		return h
 	}
-	first := t.pop(&t.rested, n)
+	first := t.pop(&t.reusable, n)
 	if first == 0 {
 		return 0
 	}
-	l := lease(t.lease.Load()) // After the pop, so it is newer than all of them.
+	e := extent(t.extent.Load()) // After the pop, so it is newer than all of them.
 	for s := t.at(first); s.key.load() != 0; {
 		next := s.key.load()
-		s.key.store(l.first(next))
+		s.key.store(e.first(next))
 		s = t.at(next)
 	}
-	return l.first(first)
+	return e.first(first)
 }
 
 // take returns an unused handle and its slot, which the caller then owns, or nil
@@ -118,7 +118,7 @@ func (t *table[V]) release(c *cache, s *slot[V], h, next Handle) {
 func (t *table[V]) replenish() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.free.load() != 0 || t.rested.load() != 0 {
+	if t.free.load() != 0 || t.reusable.load() != 0 {
 		return
 	}
 	if t.nspent.Load() > t.renewAfter() {
@@ -128,40 +128,40 @@ func (t *table[V]) replenish() {
 	}
 }
 
-// renewAfter returns how many slots must be spent for the table to renew its lease.
-// With 32 bits, values are scarcer than memory, so half of each lease must be used.
+// renewAfter returns how many slots must be spent for the table to renew its extent.
+// With 32 bits, values are scarcer than memory, so half of each extent must be used.
 func (t *table[V]) renewAfter() int64 {
 	if size := t.dir.len(); is64 == 1 || size == 0 || uint64(size) > 1<<(maxWidth-1) {
 		return int64(size / spentShare)
 	}
-	return 1 << lease(t.lease.Load()).width() / 2
+	return 1 << extent(t.extent.Load()).width() / 2
 }
 
-// renew puts the spent slots back to work. Each lease is twice the last, so a
+// renew puts the spent slots back to work. Each extent is twice the last, so a
 // busy table soon stops coming here, and a brief one wastes few values.
 func (t *table[V]) renew() {
-	old := lease(t.lease.Load())
-	l := newLease(old.width(), max(old.width(), min(old.sizeBits()+1, maxLeaseBits)))
+	old := extent(t.extent.Load())
+	e := newExtent(old.width(), max(old.width(), min(old.sizeBits()+1, maxExtentBits)))
 	t.nspent.Store(0)
-	spent := t.spent.swap(0) // Before l is in use, or a slot could rest after spending it.
-	t.lease.Store(uint64(l))
-	t.rested.store(spent)
+	spent := t.spent.swap(0) // Before e is in use, or a slot could become reusable after spending it.
+	t.extent.Store(uint64(e))
+	t.reusable.store(spent)
 }
 
 // grow adds a block of slots. Its size is a power of two that divides the
 // table's, so a block never straddles two widths.
 func (t *table[V]) grow() {
 	size := t.dir.len()
-	l := lease(t.lease.Load())
+	e := extent(t.extent.Load())
 	switch {
 	case size == 0:
-		l = newLease(pageBits, pageBits)
-	case size == 1<<l.width():
-		l = newLease(l.width()+1, l.width()+1+headStartBits)
+		e = newExtent(pageBits, pageBits)
+	case size == 1<<e.width():
+		e = newExtent(e.width()+1, e.width()+1+headStartBits)
 	}
 
-	block := make([]page[V], min(max(1<<l.width()/8, pageSlots), maxGrowth)/pageSlots)
-	first := l.base() + Handle(size<<oddBits+oddBits)
+	block := make([]page[V], min(max(1<<e.width()/8, pageSlots), maxGrowth)/pageSlots)
+	first := e.base() + Handle(size<<oddBits+oddBits)
 	next := first
 	for n := range block {
 		for i := range pageSlots {
@@ -172,7 +172,7 @@ func (t *table[V]) grow() {
 	last := &block[len(block)-1][pageSlots-1]
 	last.key.store(0)
 
-	t.lease.Store(uint64(l))
+	t.extent.Store(uint64(e))
 	t.dir.extend(block)
 	t.push(&t.free, first, last)
 }

@@ -55,7 +55,7 @@ var patterns = []struct {
 	}},
 }
 
-// valuesUsed returns how much of the handle space has been leased or skipped.
+// valuesUsed returns how much of the handle space has been taken or skipped.
 func valuesUsed() uint64 {
 	space.mu.Lock()
 	defer space.mu.Unlock()
@@ -97,7 +97,7 @@ func TestValuesLastOn32Bits(t *testing.T) {
 	if is64 == 1 {
 		t.Skip("values are plentiful")
 	}
-	const n, unfinished = 4 << 20, 2 << (maxLeaseBits % 32)
+	const n, unfinished = 4 << 20, 2 << (maxExtentBits % 32)
 	for _, stay := range []int{1000, 1025, 1800} {
 		before := valuesUsed()
 		patterns[1].run(new(Table[int]), stay, n)
@@ -148,7 +148,7 @@ func TestRefusesAtTheEndOfTheSpace(t *testing.T) {
 		space.opened = regions - 2
 		rest := &space.rest[pageBits+oddBits]
 		rest.size = 0
-		newLease(pageBits, pageBits)
+		newExtent(pageBits, pageBits)
 		rest.base, rest.size = rest.base+rest.size-(left-pageSlots)<<oddBits, (left-pageSlots)<<oddBits
 
 		var table Table[int]
@@ -181,7 +181,7 @@ func TestRefusesAtTheEndOfTheSpace(t *testing.T) {
 }
 
 func TestRefusesTooWideATable(t *testing.T) {
-	if got := testutil.Recovered(func() { newLease(maxWidth+1, maxWidth+1) }); got != exhausted {
+	if got := testutil.Recovered(func() { newExtent(maxWidth+1, maxWidth+1) }); got != exhausted {
 		t.Errorf("panicked with %v", got)
 	}
 }

@@ -45,9 +45,9 @@ func TestPointerSurvivesTheRuntime(t *testing.T) {
 }
 
 func TestPointerAcrossAWideLease(t *testing.T) {
-	l := newLease(pageBits, 22)
-	for i := Handle(0); i < l.size(); i += 1 << 12 {
-		for _, h := range []Handle{l.base() + i, l.base() + i + 1<<12 - 1} {
+	e := newExtent(pageBits, 22)
+	for i := Handle(0); i < e.size(); i += 1 << 12 {
+		for _, h := range []Handle{e.base() + i, e.base() + i + 1<<12 - 1} {
 			if got := FromPointer(h.Pointer()); got != h {
 				t.Fatalf("%#x came back as %#x", h, got)
 			}

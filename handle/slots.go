@@ -27,23 +27,23 @@ import (
 //	grow --> free --> add --> live --> remove --> spent
 //	          ^        ^                 |          |
 //	          +--------|-----------------+          | renew
-//	                 rested <-----------------------+
+//	               reusable <-----------------------+
 //
-// A slot that has used its share of the table's lease waits on spent. Renewing
-// the lease at once would waste the shares of all the other slots.
+// A slot that has used its share of the table's extent waits on spent. Renewing
+// the extent at once would waste the shares of all the other slots.
 
 // A table is the mechanism behind both Table and NewHandle.
 type table[V any] struct {
 	// These change only under mu, and are read without it.
 	dir    directory[V]
 	caches caches
-	lease  atomic.Uint64
+	extent atomic.Uint64
 
 	// A busy table changes these once a batch, so they are not worth padding.
-	free   word // links are the slots' next handles
-	spent  word // links are the slots' last handles
-	rested word // as spent, but all older than the lease; filled under mu
-	nspent atomic.Int64
+	free     word // links are the slots' next handles
+	spent    word // links are the slots' last handles
+	reusable word // as spent, but all older than the extent; filled under mu
+	nspent   atomic.Int64
 
 	adds  word         // those that used no cache; racing counts may be lost
 	since atomic.Int64 // when adds last reached a multiple of busyAdds
@@ -116,7 +116,7 @@ func (t *table[V]) remove(h Handle) (none V, ok bool) {
 	v := s.val
 	s.store(none)
 
-	next := lease(t.lease.Load()).after(h, mask)
+	next := extent(t.extent.Load()).after(h, mask)
 	if c != nil && next != 0 && c.free.n < batch-1 {
 		c.free.push(next, &s.key)
 	} else {

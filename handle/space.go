@@ -14,8 +14,8 @@ import (
 // a double rounds it to an even number, and a shorter integer cuts off its region.
 // So such a mistake shows at the first look-up, and finds no other handle's value.
 //
-// A table of up to 2^w slots leases a run of values from a region of width w.
-// A lease of n<<w values lets each slot be used n times. Nothing is given back,
+// A table of up to 2^w slots takes a run of values from a region of width w.
+// An extent of n<<w values lets each slot be used n times. Nothing is given back,
 // so a table needs no identity and no finalizer.
 //
 // A table skips the values that it cannot use. In the long run a handle uses up 1 or 2,
@@ -37,8 +37,8 @@ const (
 	regionSize = 1 << regionBits
 	maxWidth   = regionBits - oddBits
 
-	// maxLeaseBits bounds what a table that is dropped leaves unused.
-	maxLeaseBits = 20 + 20*is64
+	// maxExtentBits bounds what a table that is dropped leaves unused.
+	maxExtentBits = 20 + 20*is64
 
 	// Where values are plentiful, a table that widens gets 16 uses of each slot
 	// at once. With one, its next adds would each touch a slot that is not cached.
@@ -67,26 +67,26 @@ func (h Handle) mask() Handle {
 // index returns the number of the only slot in which h can be live.
 func (h Handle) index() uintptr { return uintptr(h&^h.mask()) >> oddBits }
 
-// A lease is a run of handle values that one table owns. It is one word, so
+// An extent is a run of handle values that one table owns. It is one word, so
 // that it can be read without a lock: base<<3 | log2(size). The two fit because
 // base is a multiple of pageSlots and less than 2⁶¹.
-type lease uint64
+type extent uint64
 
-func (l lease) base() Handle  { return Handle(l >> 3 &^ 7) }
-func (l lease) sizeBits() int { return int(l&63) - oddBits }
-func (l lease) size() Handle  { return 1 << (l & 63) }
+func (e extent) base() Handle  { return Handle(e >> 3 &^ 7) }
+func (e extent) sizeBits() int { return int(e&63) - oddBits }
+func (e extent) size() Handle  { return 1 << (e & 63) }
 
-// width returns the number of index bits in the lease's handles.
-func (l lease) width() int { return bits.TrailingZeros(uint(l.base().mask())) - oddBits }
+// width returns the number of index bits in the extent's handles.
+func (e extent) width() int { return bits.TrailingZeros(uint(e.base().mask())) - oddBits }
 
-// first returns the lease's first handle for the slot that h names.
-func (l lease) first(h Handle) Handle { return l.base() + h&^h.mask() }
+// first returns the extent's first handle for the slot that h names.
+func (e extent) first(h Handle) Handle { return e.base() + h&^h.mask() }
 
 // after returns the handle to follow h in its slot, or 0 if the slot has spent
-// its share of l. The lease must be the one that h came from, or a later one.
+// its share of e. The extent must be the one that h came from, or a later one.
 // The mask is h's, and so the negative of the step between a slot's handles.
-func (l lease) after(h, mask Handle) Handle {
-	base, size := l.base(), l.size()
+func (e extent) after(h, mask Handle) Handle {
+	base, size := e.base(), e.size()
 	switch {
 	case h-base < size+mask:
 		return h - mask
@@ -96,9 +96,9 @@ func (l lease) after(h, mask Handle) Handle {
 	return base + h&^mask
 }
 
-// newLease takes 2^sizeBits handles with indexes of the given width, which must
+// newExtent takes 2^sizeBits handles with indexes of the given width, which must
 // be at most sizeBits. It panics if there are none.
-func newLease(width, sizeBits int) lease {
+func newExtent(width, sizeBits int) extent {
 	if sizeBits > maxWidth {
 		panic(exhausted)
 	}
@@ -117,5 +117,5 @@ func newLease(width, sizeBits int) lease {
 	base := rest.base
 	rest.base += size
 	rest.size -= size
-	return lease(base)<<3 | lease(sizeBits)
+	return extent(base)<<3 | extent(sizeBits)
 }

@@ -213,7 +213,7 @@ func closed(c chan struct{}) bool {
 // mustBeIdle checks that each slot is empty, and on exactly one list.
 func mustBeIdle[T any](t *testing.T, table *table[*T]) {
 	t.Helper()
-	heads := []Handle{table.free.load(), table.spent.load(), table.rested.load()}
+	heads := []Handle{table.free.load(), table.spent.load(), table.reusable.load()}
 	for _, c := range table.caches.all() {
 		heads = append(heads, c.free.first, c.spent.first, c.taken)
 	}
