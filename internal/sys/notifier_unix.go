@@ -1,23 +1,18 @@
-//go:build unix && !linux
+//go:build unix
 
 package sys
 
-import (
-	"errors"
-	"os"
+import "os"
 
-	"golang.org/x/sys/unix"
-)
-
+// openNotifier gives a Flag's descriptors to Go's poller.
 func openNotifier() (*Notifier, error) {
-	r, w, err := os.Pipe()
+	f, err := NewFlag()
 	if err != nil {
 		return nil, err
 	}
-	// Fd switches the descriptor to blocking mode, so it must come first.
-	n := &Notifier{read: r, write: w, fd: w.Fd()}
-	if err := unix.SetNonblock(int(n.fd), true); err != nil {
-		return nil, errors.Join(os.NewSyscallError("fcntl", err), n.Close())
+	n := &Notifier{read: os.NewFile(uintptr(f.read), "notifier"), fd: uintptr(f.write)}
+	if f.write != f.read {
+		n.write = os.NewFile(uintptr(f.write), "notifier")
 	}
 	return n, nil
 }
