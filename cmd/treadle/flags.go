@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // refuseTypos makes every mistyped flag, help topic and shell an error that
@@ -70,30 +71,37 @@ const flagsComeFirst = "flags come first"
 // the user's program, stay as they are.
 func withTwoDashes(cmd *cobra.Command, args []string) []string {
 	args = slices.Clone(args)
-	for i := 0; i < len(args) && args[i] != "--" && !cmd.DisableFlagParsing; i++ {
-		if len(args[i]) < 2 || args[i][0] != '-' {
-			if sub, _, _ := cmd.Find(args[i : i+1]); sub != cmd {
-				cmd = sub
-			} else if !cmd.HasParent() || cmd.Annotations[flagsComeFirst] != "" {
-				break
-			}
+	for rest := args; len(rest) > 0 && rest[0] != "--" && !cmd.DisableFlagParsing; {
+		if cmdline.HasFlag(rest) {
+			rest = addDash(cmd, rest)
 			continue
 		}
-		cmd.InitDefaultHelpFlag()
-		cmd.InitDefaultVersionFlag()
-		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
-		flag := cmd.Flag(name)
-		if args[i][1] != '-' {
-			short := cmd.Flags().ShorthandLookup(args[i][1:2])
-			if len(name) == 1 {
-				flag = short
-			} else if flag != nil || short == nil || hasValue { // Otherwise it is like -oFILE.
-				args[i] = "-" + args[i]
-			}
+		if sub, _, _ := cmd.Find(rest[:1]); sub != cmd {
+			cmd = sub
+		} else if !cmd.HasParent() || cmd.Annotations[flagsComeFirst] != "" {
+			break
 		}
-		if flag != nil && flag.NoOptDefVal == "" && !hasValue {
-			i++
-		}
+		rest = rest[1:]
 	}
 	return args
+}
+
+// addDash mends the flag with which args start, and returns what follows it and its value.
+func addDash(cmd *cobra.Command, args []string) (rest []string) {
+	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
+	find := func(name string) *pflag.Flag {
+		if len(name) == 1 {
+			return cmd.Flags().ShorthandLookup(name)
+		}
+		return cmd.Flag(name)
+	}
+	// If the value is missing, cobra says so.
+	f, rest, _ := cmdline.CutFlag(args, func(name string) bool { return find(name) != nil && find(name).NoOptDefVal == "" })
+	if args[0][1] != '-' && len(f.Name) > 1 {
+		if joined := f.Bare && find(f.Name) == nil && find(f.Name[:1]) != nil; !joined { // as in -oFILE
+			args[0] = "-" + args[0]
+		}
+	}
+	return rest
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -24,18 +23,9 @@ var root = &cobra.Command{
 	Example: `  treadle bench                    what Treadle gains on this machine
   treadle doctor run ./cmd/server  what a program loses to threads and cgo
   treadle topo                     the machine's cores and caches`,
-	Version:       version(),
+	Version:       fmt.Sprintf("%s %s %s/%s", instrument.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH),
 	SilenceErrors: true,
 	SilenceUsage:  true,
-}
-
-// version describes this build. The go command stamps it with a tag or commit.
-func version() string {
-	v := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		v = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s/%s", v, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 // exitCode is an error that ends the command with that code and no message.

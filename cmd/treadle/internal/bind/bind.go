@@ -40,8 +40,8 @@ const Format = 1
 // Limits on the input.
 const (
 	maxInput  = 1 << 20 // bytes
-	maxParams = 127     // parameters of a function, or fields of a struct
-	maxArray  = 1 << 20
+	maxParams = 127     // parameters of a function, or fields of a struct; as many as C promises
+	maxArray  = 1 << 20 // elements of an array that Go sees as one
 	maxFaults = 50 // reported at once
 
 	maxPatterns = 1000 // each is tried on every name in the headers

@@ -3,9 +3,11 @@ package bind
 import (
 	"errors"
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -144,12 +146,25 @@ func TestFilesThatAreNotBuiltHere(t *testing.T) {
 }
 
 func TestHarmlessFlags(t *testing.T) {
-	libraries := harmless(splitFlags(`-lz -L /a -Wl,-plugin,x.so -fuse-ld=x @more /b/c.a -framework Cocoa -l @x`), libraryFlags)
+	libraries := harmless(strings.Fields(`-lz -L /a -Wl,-plugin,x.so -fuse-ld=x @more /b/c.a -framework Cocoa -l @x`), libraryFlags)
 	if want := []string{"-lz", "-L", "/a", "/b/c.a", "-framework", "Cocoa"}; !slices.Equal(libraries, want) {
 		t.Errorf("got %q, want %q", libraries, want)
 	}
-	got := harmless(splitFlags(`-I/a\ b -fplugin=x.so @more -o out -D "N=1 2" -I @list -B/bin -std=c11 -include`), headerFlags)
+	got := harmless(strings.Split(`-I/a b,-fplugin=x.so,@more,-o,out,-D,N=1 2,-I,@list,-B/bin,-std=c11,-include`, ","), headerFlags)
 	if want := []string{"-I/a b", "-D", "N=1 2", "-std=c11"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPkgConfigEscapesSpaces(t *testing.T) {
+	if _, err := exec.LookPath("pkg-config"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("needs the pkg-config of a Unix system")
+	}
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "own.pc"), "Name: own\nDescription: own\nVersion: 1\nCflags: -I\"/a b\" -DN=1\n")
+	t.Setenv("PKG_CONFIG_PATH", dir)
+	got, err := pkgConfig(t.Context(), goEnv{}, &build.Package{Dir: dir, CgoPkgConfig: []string{"own"}}, "--cflags")
+	if slices.Sort(got); err != nil || !slices.Equal(got, []string{"-DN=1", "-I/a b"}) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

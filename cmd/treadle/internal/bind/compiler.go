@@ -14,15 +14,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // goEnv holds the settings with which the go command compiles C.
 type goEnv struct {
-	CC        string
-	CPPFlags  string `json:"CGO_CPPFLAGS"`
-	CFlags    string `json:"CGO_CFLAGS"`
-	LDFlags   string `json:"CGO_LDFLAGS"`
+	CC        words
+	CPPFlags  words  `json:"CGO_CPPFLAGS"`
+	CFlags    words  `json:"CGO_CFLAGS"`
+	LDFlags   words  `json:"CGO_LDFLAGS"`
 	PkgConfig string `json:"PKG_CONFIG"`
+}
+
+// words are the value of a setting that holds several.
+type words []string
+
+func (w *words) UnmarshalText(text []byte) (err error) {
+	if *w, err = cmdline.Fields(string(text)); err != nil {
+		return fmt.Errorf("%s: %w", text, err)
+	}
+	return nil
 }
 
 // A compiler runs the C compiler on the input's directives and further lines,
@@ -42,12 +54,14 @@ type compiler struct {
 func findCompiler(ctx context.Context, in *input, input, output string) (*compiler, error) {
 	c := &compiler{input: input, directives: in.directives}
 	out, err := exec.CommandContext(ctx, "go", "env", "-json", "CC", "CGO_CPPFLAGS", "CGO_CFLAGS", "CGO_LDFLAGS", "PKG_CONFIG").Output()
-	if err != nil || json.Unmarshal(out, &c.env) != nil || strings.TrimSpace(c.env.CC) == "" {
-		return nil, errors.New("bind needs a C compiler to read the headers, and go env names none")
+	if err == nil {
+		err = json.Unmarshal(out, &c.env)
 	}
-	c.command = splitFlags(c.env.CC)
-	if _, err := exec.LookPath(c.command[0]); err != nil {
-		return nil, fmt.Errorf("bind needs a C compiler to read the headers, and there is no %s", c.command[0])
+	if err != nil || len(c.env.CC) == 0 {
+		return nil, errors.Join(errors.New("bind needs a C compiler to read the headers, and go env names none"), err)
+	}
+	if _, err := exec.LookPath(c.env.CC[0]); err != nil {
+		return nil, fmt.Errorf("bind needs a C compiler to read the headers, and there is no %s", c.env.CC[0])
 	}
 	dir, err := filepath.Abs(filepath.Dir(output))
 	if err != nil {
@@ -60,7 +74,7 @@ func findCompiler(ctx context.Context, in *input, input, output string) (*compil
 	if err != nil {
 		return nil, err
 	}
-	c.command = slices.Concat(c.command, splitFlags(c.env.CPPFlags), splitFlags(c.env.CFlags), []string{"-I", dir, "-x", "c"},
+	c.command = slices.Concat[[]string](c.env.CC, c.env.CPPFlags, c.env.CFlags, []string{"-I", dir, "-x", "c"},
 		harmless(slices.Concat(c.pkg.CgoCPPFLAGS, c.pkg.CgoCFLAGS, more), headerFlags))
 	if build.Default.GOARCH == "386" {
 		c.command = append(c.command, "-m32")

@@ -216,7 +216,8 @@ func (f *function) substitute(code string, args []string, word, value string) st
 	})
 }
 
-// stackString is the size of the buffer in which a shim terminates a string.
+// stackString is the size in bytes of the buffer in which a shim terminates a string.
+// With less, paths and short queries would need malloc. With more, they gain nothing.
 const stackString = 256
 
 // argument writes what p needs before the call. It returns the argument itself,

@@ -14,6 +14,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // readPackage describes the package in dir as it will be when its file output holds
@@ -67,7 +69,12 @@ func pkgConfig(ctx context.Context, env goEnv, pkg *build.Package, option string
 	if err != nil {
 		return nil, fmt.Errorf("pkg-config %s: %w\n%s", strings.Join(names, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return splitFlags(string(out)), nil
+	// It writes a backslash before a space that is part of a word.
+	words, err := cmdline.Fields(strings.ReplaceAll(string(out), `\ `, "\x00"))
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, "\x00", " ")
+	}
+	return words, err
 }
 
 // A plannedFile describes a file that has not been written yet.
@@ -101,15 +108,4 @@ func harmless(flags []string, allowed *regexp.Regexp) (kept []string) {
 		}
 	}
 	return kept
-}
-
-var flagWord = regexp.MustCompile(`"([^"]*)"|'([^']*)'|((?:\\ |\S)+)`)
-
-// splitFlags splits at spaces, except in a quoted word or, as pkg-config writes them, after a backslash.
-func splitFlags(s string) []string {
-	var words []string
-	for _, m := range flagWord.FindAllStringSubmatch(s, -1) {
-		words = append(words, m[1]+m[2]+strings.ReplaceAll(m[3], `\ `, " "))
-	}
-	return words
 }

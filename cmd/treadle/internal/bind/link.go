@@ -25,8 +25,8 @@ func (c *compiler) link(ctx context.Context, h *header, f *file) (refused bool, 
 	if err != nil {
 		return false, err
 	}
-	args := slices.Concat([]string{"-w", "-g0", "-O0", "-o", c.scratch, "-x", "none"},
-		splitFlags(c.env.LDFlags), harmless(slices.Concat(c.pkg.CgoLDFLAGS, more), libraryFlags), []string{"-pthread"})
+	args := slices.Concat[[]string]([]string{"-w", "-g0", "-O0", "-o", c.scratch, "-x", "none"},
+		c.env.LDFlags, harmless(slices.Concat(c.pkg.CgoLDFLAGS, more), libraryFlags), []string{"-pthread"})
 
 	var missing []string
 	funcs := slices.DeleteFunc(slices.Clone(f.funcs), func(fn *function) bool { return fn.symbol != "" })

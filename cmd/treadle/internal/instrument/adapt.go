@@ -131,7 +131,7 @@ func (j *job) checkLibrary(packages []pkg) error {
 			}
 			if unix.Replace(string(ours)) != unix.Replace(string(theirs)) {
 				return fmt.Errorf("--adapt: the program links a version of Treadle's library (%s) whose controller differs from this command's (%s), in %s; "+
-					"use the same version of both, or leave out --adapt", cmp.Or(p.Module.Version, "devel"), ownVersion(), file)
+					"use the same version of both, or leave out --adapt", cmp.Or(p.Module.Version, "devel"), Version(), file)
 			}
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // valueFlags are the flags of go build and go run that take the next argument
@@ -25,50 +27,40 @@ var switchFlags = []string{
 // loadFlags are those that can change which packages and files are built.
 var loadFlags = []string{"asan", "cover", "covermode", "coverpkg", "mod", "modcacherw", "modfile", "msan", "race", "tags"}
 
-// A flag is one setting on the go command's line.
-type flag struct {
-	name, value string
-	bare        bool // it had no value
-}
-
-type flags []flag
+// flags are settings on the go command's line, in order.
+type flags []cmdline.Flag
 
 // splitFlags separates the leading flags from the other arguments.
 func splitFlags(args []string) (fs flags, rest []string, err error) {
-	for len(args) > 0 && isFlag(args[0]) {
-		if args[0] == "--" {
-			return fs, args[1:], nil
-		}
-		var f flag
-		if f, args, err = cutFlag(args, valueFlags); err != nil {
+	for cmdline.HasFlag(args) {
+		var f cmdline.Flag
+		if f, args, err = cmdline.CutFlag(args, oneOf(valueFlags)); err != nil {
 			return nil, nil, err
 		}
 		fs = append(fs, f)
 	}
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
 	return fs, args, nil
 }
 
-func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
+func oneOf(names []string) func(string) bool {
+	return func(name string) bool { return slices.Contains(names, name) }
+}
 
-// cutFlag takes the flag at the start of args, with its value if it is one of valued.
-func cutFlag(args, valued []string) (f flag, rest []string, err error) {
-	name, value, ok := strings.Cut(strings.TrimPrefix(args[0][1:], "-"), "=")
-	if ok || !slices.Contains(valued, name) {
-		return flag{name, value, !ok}, args[1:], nil
-	}
-	if len(args) == 1 {
-		return flag{}, nil, fmt.Errorf("flag needs an argument: -%s", name)
-	}
-	return flag{name: name, value: args[1]}, args[2:], nil
+// with returns fs and one more flag.
+func (fs flags) with(name, value string) flags {
+	return append(slices.Clip(fs), cmdline.Flag{Name: name, Value: value})
 }
 
 // get returns the value of the last flag with this name, or "" if there is none.
 func (fs flags) get(name string) string {
 	for _, f := range slices.Backward(fs) {
-		if f.name == name && f.bare {
+		if f.Name == name && f.Bare {
 			return "true"
-		} else if f.name == name {
-			return f.value
+		} else if f.Name == name {
+			return f.Value
 		}
 	}
 	return ""
@@ -77,7 +69,7 @@ func (fs flags) get(name string) string {
 // values returns the values of all the flags with this name.
 func (fs flags) values(name string) (values []string) {
 	for _, f := range fs.among(name) {
-		values = append(values, f.value)
+		values = append(values, f.Value)
 	}
 	return values
 }
@@ -98,20 +90,16 @@ func (fs flags) on(name string) bool {
 }
 
 func (fs flags) without(names ...string) flags {
-	return slices.DeleteFunc(slices.Clone(fs), func(f flag) bool { return slices.Contains(names, f.name) })
+	return slices.DeleteFunc(slices.Clone(fs), func(f cmdline.Flag) bool { return slices.Contains(names, f.Name) })
 }
 
 func (fs flags) among(names ...string) flags {
-	return slices.DeleteFunc(slices.Clone(fs), func(f flag) bool { return !slices.Contains(names, f.name) })
+	return slices.DeleteFunc(slices.Clone(fs), func(f cmdline.Flag) bool { return !slices.Contains(names, f.Name) })
 }
 
 func (fs flags) args() (args []string) {
 	for _, f := range fs {
-		if f.bare {
-			args = append(args, "-"+f.name)
-		} else {
-			args = append(args, "-"+f.name+"="+f.value)
-		}
+		args = append(args, f.String())
 	}
 	return args
 }
@@ -130,32 +118,4 @@ func splitTarget(args []string) (target, rest []string, err error) {
 	}
 	n = max(n, 1)
 	return args[:n:n], args[n:], nil
-}
-
-// fields splits at spaces as the go command does for GOFLAGS and -exec: a whole
-// field may be in single or double quotes, and there are no escapes.
-func fields(s string) (out []string, err error) {
-	const space = " \t\r\n"
-	for s = strings.TrimLeft(s, space); s != ""; s = strings.TrimLeft(s, space) {
-		var field string
-		if quote := s[:1]; quote == `"` || quote == "'" {
-			var closed bool
-			if field, s, closed = strings.Cut(s[1:], quote); !closed {
-				return nil, fmt.Errorf("unterminated %s string", quote)
-			}
-		} else {
-			end := strings.IndexAny(s+" ", space)
-			field, s = s[:end], s[end:]
-		}
-		out = append(out, field)
-	}
-	return out, nil
-}
-
-// quote makes s one field for [fields].
-func quote(s string) string {
-	if strings.Contains(s, "'") {
-		return `"` + s + `"`
-	}
-	return "'" + s + "'"
 }

@@ -34,16 +34,6 @@ func TestSplitRunArguments(t *testing.T) {
 	}
 }
 
-func TestFields(t *testing.T) {
-	got, err := fields(` a "b 'c'"	'' d'e `)
-	if want := []string{"a", "b 'c'", "", "d'e"}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
-	}
-	if _, err := fields(`a "b`); err == nil {
-		t.Error("an open quote was accepted")
-	}
-}
-
 func TestValueFlagsMatchGoHelp(t *testing.T) {
 	needGo(t)
 	help, err := exec.Command("go", "help", "build").Output()

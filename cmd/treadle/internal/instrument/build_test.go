@@ -185,13 +185,15 @@ func TestProgramInModuleCache(t *testing.T) {
 		"GOPROXY=file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/") + "/proxy", "GOSUMDB=off", "GOTOOLCHAIN=local",
 		"GOMODCACHE=" + filepath.Join(dir, "cache"), "GOFLAGS=-modcacherw " + os.Getenv("GOFLAGS"),
 	}}
-	// The links to this module cache go with it, but the build cache stays put.
 	tool, err := findToolchain(t.Context(), dir, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("GOCACHE", tool.env.GOCACHE)
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Cleanup(func() { // The link to this module cache is in the user's build cache.
+		if link, err := tool.alias(filepath.Join(dir, "cache", "example.com", "tool@v1.0.0")); err == nil {
+			os.RemoveAll(link)
+		}
+	})
 
 	wantRun(t, b, "true [x]", "example.com/tool/cmd@latest", "x")
 

@@ -9,24 +9,20 @@ import (
 	"strings"
 )
 
-// cacheDir returns a directory for what must outlive a build. It is in the user's cache
-// directory or, as in a container with no home, in gocache.
-func cacheDir(name, gocache string) (string, error) {
-	base, err := os.UserCacheDir()
-	if err == nil {
-		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
+// cacheDir returns a directory for what must outlive a build. It is inside GOCACHE,
+// which is there wherever the go command can build, even for a user with no home.
+func cacheDir(gocache, name string) (string, error) {
+	if !filepath.IsAbs(gocache) {
+		return "", fmt.Errorf("the go command has no build cache: GOCACHE is %q", gocache)
 	}
-	if err != nil && filepath.IsAbs(gocache) {
-		base = gocache
-		err = os.MkdirAll(filepath.Join(base, "treadle", name), 0o777)
-	}
-	return filepath.Join(base, "treadle", name), err
+	dir := filepath.Join(gocache, "treadle", name)
+	return dir, os.MkdirAll(dir, 0o777)
 }
 
 // alias returns another name for a directory of the module cache. It is the same
 // each time, because it goes into the build cache's keys and into tracebacks.
 func (t *toolchain) alias(dir string) (string, error) {
-	links, err := cacheDir("links", t.env.GOCACHE)
+	links, err := cacheDir(t.env.GOCACHE, "links")
 	if err != nil {
 		return "", err
 	}

@@ -28,7 +28,7 @@ func handOver(cmd *exec.Cmd) (int, error) {
 
 // keep stands in for Close, which nobody will be left to call. It moves the
 // executable to where runs of the same program share one copy, which a later
-// build removes once it has not been started for a day.
+// build removes once it has not been started for keepFor.
 func (p *Program) keep() error {
 	data, err := os.ReadFile(p.Path)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // Test is "go test" with the same arguments.
@@ -33,7 +35,7 @@ func (b *Builder) Test(ctx context.Context, args ...string) error {
 	// The settings are read too early for go test to note them, so it would give
 	// the cached result of a run with other settings. A count bypasses the cache.
 	if slices.ContainsFunc(append(os.Environ(), b.Env...), isSetting) && j.all.get("count") == "" && j.all.get("test.count") == "" {
-		j.flags = append(j.flags, flag{name: "count", value: "1"})
+		j.flags = j.flags.with("count", "1")
 	}
 	overlayArg, err := j.overlay.save()
 	if err != nil {
@@ -78,18 +80,18 @@ func splitTestArgs(args []string) (fs flags, packages, forBinary []string, err e
 		switch {
 		case arg == "--" || arg == "-args" || arg == "--args":
 			return fs, packages, append(forBinary, args...), nil
-		case isFlag(arg):
-			var f flag
-			if f, args, err = cutFlag(args, testValueFlags); err != nil {
+		case cmdline.HasFlag(args):
+			var f cmdline.Flag
+			if f, args, err = cmdline.CutFlag(args, oneOf(testValueFlags)); err != nil {
 				return nil, nil, nil, err
 			}
-			known := slices.Contains(testValueFlags, f.name) || slices.Contains(testSwitchFlags, f.name)
+			known := slices.Contains(testValueFlags, f.Name) || slices.Contains(testSwitchFlags, f.Name)
 			if known {
 				fs = append(fs, f)
 			} else {
 				forBinary = append(forBinary, arg)
 			}
-			listEnded, mayBeValue = listEnded || !known || packages != nil, !known && f.bare
+			listEnded, mayBeValue = listEnded || !known || packages != nil, !known && f.Bare
 		case !listEnded:
 			packages, args = append(packages, arg), args[1:]
 		case mayBeValue:

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // The guard stops a go command that bypasses the Shim from making a stock build.
@@ -24,7 +26,7 @@ const GuardArg = "--exec-guard"
 // GOCACHEPROG is kept in it, for removeGuard.
 func guardSetting() (string, error) {
 	self, err := os.Executable()
-	return "GOCACHEPROG=" + quote(self) + " " + GuardArg + " " + hex.EncodeToString([]byte(os.Getenv("GOCACHEPROG"))), err
+	return "GOCACHEPROG=" + cmdline.Quote(self) + " " + GuardArg + " " + hex.EncodeToString([]byte(os.Getenv("GOCACHEPROG"))), err
 }
 
 func removeGuard() {

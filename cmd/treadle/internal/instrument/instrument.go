@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
 
@@ -117,7 +118,7 @@ func (b *Builder) newJob(ctx context.Context, fs flags, targets []string) (*job,
 	if err != nil {
 		return nil, err
 	}
-	words, err := fields(t.env.GOFLAGS)
+	words, err := cmdline.Fields(t.env.GOFLAGS)
 	if err != nil {
 		return nil, fmt.Errorf("GOFLAGS: %w", err)
 	}
@@ -172,7 +173,7 @@ func (j *job) patchRuntime() error {
 }
 
 func (j *job) setTags(record ...string) {
-	j.flags = append(j.flags, flag{name: "tags", value: strings.Join(slices.Concat(j.tags, record), ",")})
+	j.flags = j.flags.with("tags", strings.Join(slices.Concat(j.tags, record), ","))
 }
 
 // prepare completes the overlay, and checks that the go command heeds it.

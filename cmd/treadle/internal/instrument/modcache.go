@@ -109,7 +109,7 @@ func (b *Builder) newFetchJob(ctx context.Context, fs flags, targets []string) (
 	if _, err = t.output(ctx, "mod", "edit", "-godebug=default="+lang); err != nil {
 		return nil, err
 	}
-	if j, err = in.newJob(ctx, append(fs.without("C"), flag{name: "mod", value: "mod"}), paths); err == nil {
+	if j, err = in.newJob(ctx, fs.without("C").with("mod", "mod"), paths); err == nil {
 		j.scratch = dir
 	}
 	return j, err

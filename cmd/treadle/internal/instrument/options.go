@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
 
@@ -60,7 +61,7 @@ func (o options) record(files map[string]string) []string {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(digest, "%s %d\n%s", name, len(files[name]), files[name])
 	}
-	tags := []string{recordTag, recordTag + ".version=" + ownVersion(), fmt.Sprintf("%s.patch=%x", recordTag, digest.Sum(nil)[:6])}
+	tags := []string{recordTag, recordTag + ".version=" + Version(), fmt.Sprintf("%s.patch=%x", recordTag, digest.Sum(nil)[:6])}
 	if o.adapt {
 		tags = append(tags, recordTag+".adapt")
 	}
@@ -70,8 +71,8 @@ func (o options) record(files map[string]string) []string {
 	return tags
 }
 
-// ownVersion returns the command's version, or the commit of the clone in which it was built.
-func ownVersion() string {
+// Version returns the command's version, or the commit of the clone in which it was built.
+func Version() string {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
 		return "devel"
@@ -95,7 +96,7 @@ func ownVersion() string {
 // form, spaces. A record is left out: only this build knows what is true of it.
 func userTags(value string) (tags []string, err error) {
 	if tags = strings.Split(value, ","); strings.ContainsAny(value, " '") {
-		if tags, err = fields(value); err != nil {
+		if tags, err = cmdline.Fields(value); err != nil {
 			return nil, fmt.Errorf("-tags: %w", err)
 		}
 	}

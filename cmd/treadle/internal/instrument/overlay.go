@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 	"github.com/treadle/treadle/cmd/treadle/internal/patch"
 )
 
@@ -25,8 +26,8 @@ const overlayPrefix = "treadle-overlay-"
 
 // isOwnOverlay reports whether f names the overlay of another treadle, which a test or a
 // generator inherits under "treadle exec". The patch must not be applied on top of it.
-func isOwnOverlay(f flag) bool {
-	return f.name == "overlay" && strings.HasPrefix(filepath.Base(filepath.Dir(f.value)), overlayPrefix)
+func isOwnOverlay(f cmdline.Flag) bool {
+	return f.Name == "overlay" && strings.HasPrefix(filepath.Base(filepath.Dir(f.Value)), overlayPrefix)
 }
 
 // merge adds the user's own overlay, whose relative paths start from dir.

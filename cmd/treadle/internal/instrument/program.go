@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // A Program is an instrumented executable, and how go run would start it.
@@ -84,7 +86,7 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 			return err
 		}
 	}
-	programs, err := cacheDir("run", j.env.GOCACHE)
+	programs, err := cacheDir(j.env.GOCACHE, "run")
 	if err != nil {
 		return err
 	}
@@ -94,9 +96,9 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 	}
 	// Given a directory, the go command names the file.
 	target := j.targets[0]
-	j.flags = append(j.flags.without("exec"), flag{name: "o", value: p.temp})
+	j.flags = j.flags.without("exec").with("o", p.temp)
 	if !j.all.on("buildvcs") { // Unlike go build, go run asks git only if it is told to.
-		j.flags = append(j.flags, flag{name: "buildvcs", value: "false"})
+		j.flags = j.flags.with("buildvcs", "false")
 	}
 	if err := j.prepare(ctx); err != nil {
 		return err
@@ -110,7 +112,7 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 		return fmt.Errorf("pattern %s matches %d programs", target, len(mains))
 	case len(mains) == 0:
 		// If it is no package at all, the go command says why.
-		j.flags = append(j.flags, flag{name: "o", value: os.DevNull})
+		j.flags = j.flags.with("o", os.DevNull)
 		if err := j.build(ctx, b); err != nil {
 			return err
 		}
@@ -133,7 +135,7 @@ func (p *Program) build(ctx context.Context, b *Builder, j *job) error {
 // launcher returns the command that go run puts before the executable.
 func (j *job) launcher() ([]string, error) {
 	if command := j.all.get("exec"); command != "" {
-		return fields(command)
+		return cmdline.Fields(command)
 	}
 	if j.env.GOOS != runtime.GOOS || j.env.GOARCH != runtime.GOARCH {
 		if path, err := exec.LookPath("go_" + j.env.GOOS + "_" + j.env.GOARCH + "_exec"); err == nil {
@@ -169,11 +171,15 @@ func (p *Program) Exec() (code int, err error) {
 	return handOver(p.Command(context.Background()))
 }
 
+// keepFor is how long a program that "treadle run" built outlasts its last start.
+// With less, one that starts itself again could find its file gone. With more, they pile up.
+const keepFor = 24 * time.Hour
+
 // trim removes old programs. It is no loss if it fails.
 func trim(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepFor {
 			os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 )
 
 // A Shim is how "treadle exec" reaches the go commands that a tool starts: a
@@ -35,10 +37,10 @@ const shimFile = "treadle-exec.json"
 
 func (s *Shim) flags() (fs flags) {
 	if s.Adapt {
-		fs = append(fs, flag{name: "adapt", bare: true})
+		fs = fs.with("adapt", "true")
 	}
 	for _, word := range s.Tune {
-		fs = append(fs, flag{name: "tune", value: word})
+		fs = fs.with("tune", word)
 	}
 	return fs
 }
@@ -121,7 +123,12 @@ func (s *Shim) create() error {
 	if err != nil {
 		return err
 	}
-	shims, err := cacheDir("exec", os.Getenv("GOCACHE"))
+	// The toolchain that go.mod picks has the same cache, and might have to be downloaded.
+	gocache, err := (&toolchain{exe: "go", environ: []string{"GOTOOLCHAIN=local"}}).output(context.Background(), "env", "GOCACHE")
+	if err != nil {
+		return err
+	}
+	shims, err := cacheDir(strings.TrimSpace(string(gocache)), "exec")
 	if err != nil {
 		return err
 	}
@@ -145,18 +152,14 @@ func (s *Shim) create() error {
 // SplitGo separates the go command's arguments into a verb and those of the verb, where
 // a -C from before the verb comes first. The verb is empty if they ask for help.
 func SplitGo(args []string) (verb string, rest []string) {
-	var chdir []string
-	if len(args) > 0 && isFlag(args[0]) {
-		f, after, err := cutFlag(args, valueFlags)
-		if err != nil || f.name != "C" {
-			return "", nil
-		}
-		chdir, args = flags{f}.args(), after
-	}
+	dir, args := cmdline.CutChdir(args)
 	if len(args) == 0 || len(args) > 1 && slices.Contains([]string{"-h", "-help", "--help"}, args[1]) {
 		return "", nil
 	}
-	return args[0], append(chdir, args[1:]...)
+	if rest = args[1:]; dir != "" {
+		rest = append([]string{"-C", dir}, rest...)
+	}
+	return args[0], rest
 }
 
 // Go hands this process over to the real go command.
@@ -197,13 +200,8 @@ func (b *Builder) Tool(ctx context.Context, args ...string) (code int, err error
 
 // Generate is "go generate" with the same arguments, under b.Under.
 func (b *Builder) Generate(ctx context.Context, args ...string) error {
-	var chdir flags
-	if len(args) > 0 && isFlag(args[0]) {
-		if f, rest, err := cutFlag(args, valueFlags); err == nil && f.name == "C" {
-			chdir, args = flags{f}, rest
-		}
-	}
-	j, err := b.newInheritedJob(ctx, chdir)
+	dir, args := cmdline.CutChdir(args)
+	j, err := b.newInheritedJob(ctx, flags{}.with("C", dir))
 	if err != nil {
 		return err
 	}
@@ -228,6 +226,6 @@ func (b *Builder) newInheritedJob(ctx context.Context, fs flags) (_ *job, err er
 		j.close()
 		return nil, err
 	}
-	j.environ = append(j.environ, fmt.Sprintf("GOFLAGS=%s %s -tags=%s", j.env.GOFLAGS, quote(overlayArg), j.flags.get("tags")))
+	j.environ = append(j.environ, fmt.Sprintf("GOFLAGS=%s %s -tags=%s", j.env.GOFLAGS, cmdline.Quote(overlayArg), j.flags.get("tags")))
 	return j, nil
 }

@@ -90,6 +90,9 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// cleanUpTime is how long an interrupted go command has to remove its files before it is killed.
+const cleanUpTime = 2 * time.Second
+
 // run runs the go command. If stderr is nil, its messages go into the error.
 func (t *toolchain) run(ctx context.Context, stdout, stderr io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, t.exe, args...)
@@ -101,7 +104,7 @@ func (t *toolchain) run(ctx context.Context, stdout, stderr io.Writer, args ...s
 		cmd.Stderr = &messages
 	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 2 * time.Second
+	cmd.WaitDelay = cleanUpTime
 	err := cmd.Run()
 	switch {
 	case err == nil:
