@@ -30,7 +30,7 @@ jobs:
         os: [ubuntu-24.04-arm, macos-latest, windows-latest]
         go: ["1.26", "1.27", "1.28.0-rc.1"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 20
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-go@v6
@@ -41,4 +41,8 @@ jobs:
       - run: go test -short work
         env:
           CGO_ENABLED: "0"
+      - name: treadle build, whose tests -short skips
+        run: go test -timeout 30m ./cmd/treadle/internal/instrument ./cmd/treadle/internal/patch/...
+      - name: the commands that build
+        run: go test -run "TestBuildCommands|TestExec" ./cmd/treadle
       - run: go run ./cmd/treadle bench --quick

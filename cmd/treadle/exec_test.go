@@ -3,32 +3,11 @@
 package main
 
 import (
-	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 )
-
-// execProgram says whether its runtime has the patch, whatever its build tags claim.
-const execProgram = `package main
-
-import "runtime/metrics"
-
-var tagged, version string
-
-func main() {
-	runtime := "stock"
-	for _, d := range metrics.All() {
-		if d.Name[:4] == "/tre" {
-			runtime = "patched"
-		}
-	}
-	println(runtime + tagged + version)
-}
-`
 
 // execRelay runs its arguments, as a release tool that is started by go run or go tool does.
 const execRelay = `package main
@@ -85,13 +64,10 @@ var execFiles = map[string]string{
 }
 
 func TestExec(t *testing.T) {
-	if _, err := exec.LookPath("make"); err != nil || testing.Short() {
-		t.Skip("builds the command, and needs make")
+	if _, err := exec.LookPath("make"); err != nil {
+		t.Skip("needs make")
 	}
-	bin := filepath.Join(t.TempDir(), "it's here")
-	if out, err := exec.Command("go", "build", "-o", bin+"/", ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	bin := buildCommand(t)
 	const bypassed = `(?s)would build without Treadle.*failed\n$`
 	for _, c := range []struct{ name, script, want string }{
 		{"parallel make, with GOFLAGS of its own", `treadle exec make -s -j3 && ./a && ./b && ./c`, `^patched-own-a\npatched-own-b\npatched-own-c\n$`},
@@ -118,20 +94,8 @@ func TestExec(t *testing.T) {
 		{"no command", `treadle exec || treadle exec nope || echo failed`, `needs a command.*\n.*"nope".*not found.*\nfailed\n$`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			cmd := exec.CommandContext(t.Context(), "sh", "-c", c.script)
-			cmd.Dir = t.TempDir()
-			for name, text := range execFiles {
-				name = filepath.Join(cmd.Dir, name)
-				if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(text), 0o777)); err != nil {
-					t.Fatal(err)
-				}
-			}
-			for _, setting := range cmd.Environ() {
-				if !strings.HasPrefix(setting, "GOFLAGS=") {
-					cmd.Env = append(cmd.Env, setting)
-				}
-			}
-			cmd.Env = append(cmd.Env, "GOWORK=off", "PATH="+bin+":"+os.Getenv("PATH"))
+			cmd := inModule(t, execFiles, "sh", "-c", c.script)
+			cmd.Env = append(cmd.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 			if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(c.want).Match(out) {
 				t.Errorf("%s\ngot %v and\n%s\nwant %#q", c.script, err, out, c.want)
 			}
