@@ -166,7 +166,9 @@ func TestSoak(t *testing.T) {
 	// A leak of one thread or descriptor is caught by id or count. The slack is
 	// for the runtime's own threads and caches.
 	var after usage
-	defer func() { t.Logf("%d calls in %d epochs; before: %+v, after: %+v", progress.Load(), epochs, before, after) }()
+	defer func() {
+		t.Logf("%d calls in %d epochs; before: %+v, after: %+v", progress.Load(), epochs, before, after)
+	}()
 	testutil.Eventually(t, "the process to hold no more than before", func() bool { // Trim's threads end in their own time.
 		after = measure()
 		return (!hasC || after.threads <= before.threads+4) && after.descriptors <= before.descriptors &&

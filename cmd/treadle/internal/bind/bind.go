@@ -42,7 +42,7 @@ const (
 	maxInput  = 1 << 20 // bytes
 	maxParams = 127     // parameters of a function, or fields of a struct; as many as C promises
 	maxArray  = 1 << 20 // elements of an array that Go sees as one
-	maxFaults = 50 // reported at once
+	maxFaults = 50      // reported at once
 
 	maxPatterns = 1000 // each is tried on every name in the headers
 	maxOutArray = 1024 // elements; such an array lies on C's stack, and is copied twice
