@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A client is one connection. It shares the machine with the server that it
@@ -46,20 +48,20 @@ func (c *client) get(target string) (status int, body []byte, err error) {
 }
 
 // load keeps one request in flight on each of w's connections for the given
-// time, and checks every answer. It returns requests per second, and the
-// latency of each in microseconds.
-func load(address string, w workload, length time.Duration) (rate float64, latencies []float64, err error) {
+// time, and checks every answer. It returns the time from one answer to the next,
+// and the median and p99 of their latency.
+func load(address string, w workload, length time.Duration) (figures []time.Duration, err error) {
 	clients := make([]*client, w.connections)
 	for i := range clients {
 		if clients[i], err = dial(address); err != nil {
-			return 0, nil, err
+			return nil, err
 		}
 		defer clients[i].Close()
 		if err := w.ask(clients[i]); err != nil { // The server has accepted it.
-			return 0, nil, err
+			return nil, err
 		}
 	}
-	each, errs := make([][]float64, len(clients)), make([]error, len(clients))
+	each, errs := make([][]time.Duration, len(clients)), make([]error, len(clients))
 	var wg sync.WaitGroup
 	start := time.Now()
 	for i, c := range clients {
@@ -67,14 +69,14 @@ func load(address string, w workload, length time.Duration) (rate float64, laten
 			for more := true; more && errs[i] == nil; more = time.Since(start) < length {
 				sent := time.Now()
 				errs[i] = w.ask(c)
-				each[i] = append(each[i], time.Since(sent).Seconds()*1e6)
+				each[i] = append(each[i], time.Since(sent))
 			}
 		})
 	}
 	wg.Wait()
 	elapsed := time.Since(start)
-	latencies = slices.Concat(each...)
-	return float64(len(latencies)) / elapsed.Seconds(), latencies, errors.Join(errs...)
+	all := slices.Concat(each...)
+	return []time.Duration{elapsed / time.Duration(len(all)), timing.Percentile(all, 0.5), timing.Percentile(all, 0.99)}, errors.Join(errs...)
 }
 
 // A workload is a request, how its answer ends, and how many are sent at once.

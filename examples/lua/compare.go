@@ -9,14 +9,13 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // A design is a way to run the scripts. All share the handler, the C code and
@@ -41,9 +40,8 @@ var workloads = []workload{
 	{"/primes?n=10000", "1229\n", 64},
 }
 
-// compare gives each design a turn at each workload in every round, in rotating
-// order. Each server is a process of its own, so that neither the clients'
-// goroutines nor another's garbage is in its way.
+// compare times each design at each workload. Each server is a process of its own,
+// so that neither the clients' goroutines nor another's garbage is in its way.
 func compare(out io.Writer, rounds int, turn time.Duration) (err error) {
 	if rounds < 1 || turn <= 0 {
 		return errors.New("-rounds and -turn must be positive")
@@ -58,38 +56,21 @@ func compare(out io.Writer, rounds int, turn time.Duration) (err error) {
 		addresses[i] = address
 	}
 
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "request\tconnections\tdesign\trequests/s\tspeed-up\trange of %d\tp50 µs\tp99 µs\n", rounds)
 	for _, w := range workloads {
-		rates, latencies := make([][]float64, len(designs)), make([][]float64, len(designs))
-		for round := range rounds + 1 {
-			for i := range designs {
-				i = (i + round) % len(designs)
-				rate, times, err := load(addresses[i], w, turn)
-				if err != nil {
-					return fmt.Errorf("%s: %w", designs[i].name, err)
-				}
-				if round > 0 { // The first only warms up.
-					rates[i], latencies[i] = append(rates[i], rate), append(latencies[i], times...)
-				}
-			}
-		}
+		var variants []timing.Variant
 		for i, d := range designs {
-			ratios := make([]float64, rounds)
-			for round := range ratios {
-				ratios[round] = rates[i][round] / rates[0][round]
+			trial := func() ([]time.Duration, error) { return load(addresses[i], w, turn) }
+			if _, err := trial(); err != nil { // Warm up.
+				return fmt.Errorf("%s: %w", d.name, err)
 			}
-			fmt.Fprintf(table, "%s\t%d\t%s\t%.0f\t%.2fx\t%.2f-%.2f\t%.0f\t%.0f\n", w.target, w.connections, d.name,
-				quantile(rates[i], 0.5), quantile(ratios, 0.5), slices.Min(ratios), slices.Max(ratios),
-				quantile(latencies[i], 0.5), quantile(latencies[i], 0.99))
+			variants = append(variants, timing.Variant{Name: d.name, Trial: trial})
+		}
+		fmt.Fprintf(out, "%s, %d at once\n", w.target, w.connections)
+		if err := timing.Compare(out, rounds, []string{"from one answer to the next", "p50", "p99"}, variants...); err != nil {
+			return err
 		}
 	}
-	return table.Flush()
-}
-
-// quantile returns the value of nearest rank.
-func quantile(xs []float64, q float64) float64 {
-	return slices.Sorted(slices.Values(xs))[int(math.Ceil(q*float64(len(xs))))-1]
+	return nil
 }
 
 // childEnv names the design that a child process serves. The child prints its

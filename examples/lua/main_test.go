@@ -224,7 +224,7 @@ func TestCompare(t *testing.T) {
 	if err := compare(&out, 1, 5*time.Millisecond); err != nil {
 		t.Fatal(err)
 	}
-	if rows := strings.Count(out.String(), "\n/"); rows != len(workloads)*len(designs) {
+	if rows := strings.Count(out.String(), " treadle "); rows != 3*len(workloads) {
 		t.Errorf("%d rows:\n%s", rows, &out)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 const (
@@ -37,8 +39,8 @@ var notes = subject{
 			return nil, err
 		}
 		return []time.Duration{
-			quantile(busy, 0.99), quantile(busy, 0.5), quantile(bare, 0.99),
-			quantile(idle, 0.99), quantile(idle, 0.5),
+			timing.Percentile(busy, 0.99), timing.Percentile(busy, 0.5), timing.Percentile(bare, 0.99),
+			timing.Percentile(idle, 0.99), timing.Percentile(idle, 0.5),
 		}, nil
 	},
 }

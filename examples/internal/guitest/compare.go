@@ -3,10 +3,11 @@
 package guitest
 
 import (
-	"slices"
+	"os"
 	"testing"
 	"time"
 
+	"github.com/treadle/treadle/internal/timing"
 	"github.com/treadle/treadle/mainthread"
 )
 
@@ -26,7 +27,7 @@ var workloads = []struct {
 			time.Sleep(time.Millisecond)
 			times[i] = timed(1, func() { w.call(nothing) })
 		}
-		return median(times)
+		return timing.Percentile(times, 0.5)
 	}},
 	{"burst1000", burst(1000)},
 	{"burst10000", burst(10_000)},
@@ -52,28 +53,30 @@ func burst(n int) func(way) time.Duration {
 	}
 }
 
-// Compare times package mainthread and the toolkit's own way to post, in turns, and
-// reports the medians and their ratio. The latter works between start and stop.
+// Compare times the toolkit's own way to post against package mainthread, and prints a
+// table. The former works between start and stop.
 func Compare(b *testing.B, post func(func()), start func() (stop func())) {
 	var f func()
 	done := make(chan struct{}, 1)
 	finish := func() { f(); done <- struct{}{} }
 	toolkit := way{post, func(g func()) { f = g; post(finish); <-done }}
+	var names []string
 	for _, workload := range workloads {
-		b.Run(workload.name, func(b *testing.B) {
-			var ours, theirs []time.Duration
-			for b.Loop() {
-				time.Sleep(time.Millisecond)
-				ours = append(ours, workload.run(way{mainthread.Go, mainthread.Call}))
-				stop := start()
-				time.Sleep(time.Millisecond)
-				theirs = append(theirs, workload.run(toolkit))
-				stop()
-			}
-			b.ReportMetric(float64(median(ours)), "ns/op")
-			b.ReportMetric(float64(median(theirs)), "toolkit-ns/op")
-			b.ReportMetric(float64(median(theirs))/float64(median(ours)), "speedup")
-		})
+		names = append(names, workload.name)
+	}
+	all := func(w way) (times []time.Duration, _ error) {
+		for _, workload := range workloads {
+			time.Sleep(time.Millisecond)
+			times = append(times, workload.run(w))
+		}
+		return times, nil
+	}
+	theirs := timing.Variant{Name: "the toolkit", Trial: func() ([]time.Duration, error) { defer start()(); return all(toolkit) }}
+	ours := timing.Variant{Name: "mainthread", Trial: func() ([]time.Duration, error) { return all(way{mainthread.Go, mainthread.Call}) }}
+	for b.Loop() {
+		if err := timing.Compare(os.Stdout, 31, names, theirs, ours); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
@@ -81,9 +84,4 @@ func timed(calls int, f func()) time.Duration {
 	began := time.Now()
 	f()
 	return time.Since(began) / time.Duration(calls)
-}
-
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
 }
