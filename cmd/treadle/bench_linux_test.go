@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/treadle/treadle/internal/test/testutil"
 )
@@ -29,8 +28,10 @@ func inSession(id int) (names []string) {
 }
 
 func (u benchUser) testInterrupt(t *testing.T) {
-	running := func(name string) func([]string) bool {
-		return func(names []string) bool { return slices.Contains(names, name) }
+	running := func(wanted ...string) func([]string) bool {
+		return func(names []string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
+		}
 	}
 	const endless = " hotpotato --size 2000000000"
 	for _, c := range []struct {
@@ -40,7 +41,7 @@ func (u benchUser) testInterrupt(t *testing.T) {
 		want       string
 	}{
 		{"grandchildren of a row", "handle/table adapt/pair --time 50ms", func(names []string) bool { return len(names) >= 4 }, syscall.SIGINT, `^handle/table `},
-		{"the compiler", "http --quick --rounds 1" + endless, running("go"), syscall.SIGTERM, `(?s)^Conclusion: .*^Interrupted before`},
+		{"the compiler", "http --quick --rounds 1" + endless, running("go", "stock.exe"), syscall.SIGTERM, `(?s)^Conclusion: .*^Interrupted before`},
 		{"a workload", "alloc-steps --quick --rounds 1 --json --html cut.html" + endless, running("stock.exe"), syscall.SIGINT, `(?s)"name": "alloc-steps".*"interrupted": true`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -62,12 +63,8 @@ func (u benchUser) testInterrupt(t *testing.T) {
 			if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 				t.Errorf("ended with %v\n%s", err, stderr)
 			}
-			// A killed process needs a moment to die, but one that was missed runs for seconds.
-			for deadline := time.Now().Add(time.Second); len(inSession(id)) > 0; time.Sleep(10 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					t.Fatalf("still running: %v", inSession(id))
-				}
-			}
+			// A killed process needs a moment to die, but an endless one that was missed stays.
+			testutil.Eventually(t, "the end of every process", func() bool { return len(inSession(id)) == 0 })
 			wantPatterns(t, stdout.String(), c.want)
 			wantPatterns(t, stderr.String(), "treadle: interrupted")
 		})

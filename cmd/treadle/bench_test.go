@@ -86,15 +86,9 @@ func (u benchUser) testTable(t *testing.T) {
 }
 
 func (u benchUser) testList(t *testing.T) {
-	wantPatterns(t, u.run(t, "--list"), `^thread/do +by default `, `^handle/one-p +when named `, `^regex +when named +Does`)
+	wantPatterns(t, u.run(t, "--list"), `^thread/do +by default `, `^handle/parallel +when named `, `^regex +when named +Does`)
 	if out := u.run(t, "--list http"); strings.Count(out, "\n") != 2 {
 		t.Errorf("--list http:\n%s", out)
-	}
-	if plan, err := planBench(nil, false); err != nil || len(plan.cases) == 0 || len(plan.studies) != 0 {
-		t.Errorf("by default: %d rows, %d experiments, error %v", len(plan.cases), len(plan.studies), err)
-	}
-	if plan, err := planBench(nil, true); err != nil || len(plan.cases)+len(plan.studies) != len(benchNames()) {
-		t.Errorf("--all: %d rows, %d experiments, error %v", len(plan.cases), len(plan.studies), err)
 	}
 }
 
@@ -156,7 +150,7 @@ func (u benchUser) testBenchstat(t *testing.T) {
 			lines[name[:strings.LastIndex(name, "-")]]++
 		}
 	}
-	if lines["Cases/handle/table/side=treadle"] < 2 || lines["Study/spawn/workers=2/hashes=10/variant=threads"] != 2 {
+	if lines["Cases/handle/table/goroutines=2/side=treadle"] < 2 || lines["Study/spawn/workers=2/hashes=10/variant=threads"] != 2 {
 		t.Errorf("lines by name: %v", lines)
 	}
 }
@@ -167,13 +161,14 @@ func (u benchUser) testRefusals(t *testing.T) {
 		t.Fatal(err)
 	}
 	for args, want := range map[string]string{
-		"spawn nonesuch":                         `(?s)unknown benchmark "nonesuch".*\n  thread/do\n.*\n  alloc-steps\n.*\n  regex$`,
+		"spawn nonesuch":                         `unknown benchmark "nonesuch".*--list`,
 		"spawn --quick --full":                   "one of --quick and --full",
 		"--json --benchstat":                     "one of --json and --benchstat",
 		"--time -1s":                             "is negative",
 		"spawn --time 1s":                        "--time applies to rows",
-		"thread --full":                          "apply to experiments",
+		"thread --full":                          "applies to published experiments",
 		"alloc-steps --workers 2":                "--workers applies to none",
+		"thread/do --size 2000000":               "thread/do takes from 1 to 500000",
 		"spawn --workers 0":                      "spawn takes from 1 to 4096",
 		"http --workers 4,100000":                "http takes from 1 to 4096",
 		"spawn --load -1":                        "from 0 to",

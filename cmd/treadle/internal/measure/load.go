@@ -41,10 +41,8 @@ func Churn(x uint64, n int) uint64 {
 	return x
 }
 
-// Steps returns the argument of Churn that takes about d on this machine.
-func Steps(d time.Duration) int { return int(float64(d) / stepTime()) }
-
-var stepTime = sync.OnceValue(func() (ns float64) {
+// StepTime returns the nanoseconds that a step of Churn takes on this machine.
+var StepTime = sync.OnceValue(func() (ns float64) {
 	const steps = 200_000
 	ns = math.Inf(1)
 	for range 10 {

@@ -17,8 +17,8 @@ const (
 	maxScatter = 0.25
 )
 
-// ProbeTime is how long [Noise.Probe] takes.
-const ProbeTime = 25 * time.Millisecond
+// A probe takes probeTime, and is left out within probeGap of the last.
+const probeTime, probeGap = 25 * time.Millisecond, 400 * time.Millisecond
 
 // Noise is how far the machine was from having nothing else to do. Its JSON
 // fields are public API.
@@ -30,6 +30,7 @@ type Noise struct {
 	// the run where it was greatest. It shows what falls between the probes.
 	Scatter float64 `json:"scatter"`
 
+	probed time.Time
 	speeds []float64 // one for each probe
 	worst  string    // the part that Scatter is of
 }
@@ -37,6 +38,9 @@ type Noise struct {
 // Probe keeps every P busy for a moment, and takes in what it saw. Call it
 // between measurements.
 func (n *Noise) Probe() {
+	if time.Since(n.probed) < probeGap {
+		return
+	}
 	const steps = 2000
 	// A step takes microseconds, so a far longer one was interrupted.
 	gap := max(200*time.Microsecond, 3*ClockTick())
@@ -50,7 +54,7 @@ func (n *Noise) Probe() {
 		wg.Go(func() {
 			var last, away time.Duration
 			done, x := 0, uint64(1)
-			for began := time.Now(); last < ProbeTime; done++ {
+			for began := time.Now(); last < probeTime; done++ {
 				x = Churn(x, steps)
 				now := time.Since(began)
 				if now-last > gap {
@@ -64,6 +68,7 @@ func (n *Noise) Probe() {
 		})
 	}
 	wg.Wait()
+	n.probed = time.Now()
 	n.add(float64(lost)/float64(total), float64(count)/float64(max(total-lost, 1)))
 }
 

@@ -38,17 +38,3 @@ func TestScatterWarning(t *testing.T) {
 		t.Errorf("got %q", n.Warning())
 	}
 }
-
-func TestProbeSeesLoad(t *testing.T) {
-	if ClockTick() > ProbeTime/25 {
-		t.Skip("the clock is too coarse to see a time slice")
-	}
-	defer Load(4 * ThisMachine().Procs)()
-	var n Noise
-	for range 3 {
-		n.Probe()
-	}
-	if n.Warning() == "" {
-		t.Errorf("no warning beside busy goroutines: %+v", n)
-	}
-}

@@ -11,9 +11,11 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
 )
@@ -40,21 +42,14 @@ func Scratch() (remove func(), err error) {
 // A Program is a workload that knows nothing of Treadle.
 type Program struct {
 	Source fs.FS
-	Dir    string   // of package main within Source; no two Programs end alike
+	Dir    string   // of package main within Source
 	Flags  []string // for treadle build alone
 	Cgo    bool     // it needs a C compiler
+	Unix   bool     // it does not compile for Windows
 }
 
 // Builds are the executables of a Program.
 type Builds struct{ Stock, Treadle string }
-
-// Of returns the executable that treadle build made, or else go build.
-func (b Builds) Of(treadle bool) string {
-	if treadle {
-		return b.Treadle
-	}
-	return b.Stock
-}
 
 // Build builds p with go build and with treadle build, unless some process has
 // done so since [Scratch].
@@ -70,6 +65,9 @@ func (p Program) Build(ctx context.Context) (Builds, error) {
 	}
 	if _, err := exec.LookPath("go"); err != nil {
 		return b, Unsupported("it needs the go command, to build its workload, and none is in PATH")
+	}
+	if p.Unix && runtime.GOOS == "windows" {
+		return b, Unsupported("its workload needs Unix")
 	}
 	if p.Cgo {
 		if on, _ := exec.CommandContext(ctx, "go", "env", "CGO_ENABLED").Output(); !bytes.HasPrefix(on, []byte("1")) {
@@ -113,6 +111,9 @@ func Command(ctx context.Context, exe string, env []string, args ...string) *exe
 	return cmd
 }
 
+// WholeRun names the figure that [Program.Figures] adds: the nanoseconds from start to exit.
+const WholeRun = "process"
+
 // Figures runs p as treadle build made it, or else go build. It must print a name and a
 // number on each line, or the word unsupported and a reason.
 func (p Program) Figures(ctx context.Context, treadle bool, env []string, args ...string) (map[string]float64, error) {
@@ -120,11 +121,19 @@ func (p Program) Figures(ctx context.Context, treadle bool, env []string, args .
 	if err != nil {
 		return nil, err
 	}
-	out, err := Output(Command(ctx, b.Of(treadle), env, args...))
+	exe := b.Stock
+	if treadle {
+		exe = b.Treadle
+	}
+	cmd, began := Command(ctx, exe, env, args...), time.Now()
+	out, err := Output(cmd)
 	if err != nil {
 		return nil, err
 	}
-	figures := map[string]float64{}
+	figures := map[string]float64{WholeRun: float64(time.Since(began))}
+	if warning, ok := strings.CutPrefix(fmt.Sprint(cmd.Stderr), "treadle: "); ok { // A part of the build could not run.
+		return nil, Unsupported(strings.TrimSpace(warning))
+	}
 	for line := range strings.Lines(string(out)) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if name == "unsupported" {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math/bits"
 	"math/rand/v2"
 	"net"
 	"runtime"
@@ -28,9 +27,6 @@ type Traffic struct {
 	Addr         string
 	Conns        int
 	Warm, Length time.Duration // requests of the first are left out of the figures
-
-	// Ramp starts the connections one after another, at a doubling pace.
-	Ramp bool
 
 	// Burst, if not 0, has all connections but one ask for that long and then
 	// rest for as long, in turns.
@@ -140,9 +136,6 @@ func (c *client) run(id int, began time.Time, arrivals <-chan time.Duration) err
 	end := c.Warm + c.Length
 	if err := c.conn.SetDeadline(began.Add(end + patience)); err != nil {
 		return err
-	}
-	if c.Ramp {
-		time.Sleep(end * time.Duration(bits.Len(uint(id))) / time.Duration(bits.Len(uint(c.Conns-1))+1))
 	}
 	for now := time.Since(began); ; {
 		sent, more := now, now < end

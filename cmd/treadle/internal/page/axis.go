@@ -21,12 +21,19 @@ func (a Axis) format(v float64) string {
 		return "0"
 	case a.Duration:
 		return timing.Duration(v)
-	case math.Abs(v) >= 1e9:
-		return timing.Digits(v/1e9, 3) + "G"
-	case math.Abs(v) >= 1e6:
-		return timing.Digits(v/1e6, 3) + "M"
-	case math.Abs(v) >= 1e4:
-		return timing.Digits(v/1e3, 3) + "k"
+	}
+	return brief(v, 1e4, 3)
+}
+
+// brief writes v to three digits if it is under large, and otherwise to so many with k, M or G.
+func brief(v, large float64, digits int) string {
+	switch size := math.Abs(v); {
+	case size >= 1e9:
+		return timing.Digits(v/1e9, digits) + "G"
+	case size >= 1e6:
+		return timing.Digits(v/1e6, digits) + "M"
+	case size >= large:
+		return timing.Digits(v/1e3, digits) + "k"
 	}
 	return timing.Digits(v, 3)
 }

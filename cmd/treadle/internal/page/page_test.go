@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,5 +120,18 @@ func TestTicks(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%+v from %v to %v: got %q, want %q", c.axis, c.lo, c.hi, got, c.want)
 		}
+	}
+}
+
+func TestHistogramsHideNothing(t *testing.T) {
+	same := Latencies{Samples: []float64{100}, Counts: []int64{777}}
+	p := New("")
+	p.Histogram(Histogram{Series: []Latencies{same, same, same}})
+	heights := map[string]bool{}
+	for _, found := range regexp.MustCompile(`y="([^"]+)"[^>]*>777<`).FindAllStringSubmatch(render(t, p), -1) {
+		heights[found[1]] = true
+	}
+	if len(heights) != 3 {
+		t.Errorf("three equal bars end at the heights %v", heights)
 	}
 }

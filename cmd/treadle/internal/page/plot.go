@@ -93,8 +93,8 @@ func fill(dc draw.Canvas, c color.Color, x0, y0, x1, y1 vg.Length) {
 	dc.Fill(vg.Rectangle{Min: vg.Point{X: x0, Y: y0}, Max: vg.Point{X: x1, Y: y1}}.Path())
 }
 
-func label(dc draw.Canvas, s string, x, y vg.Length) {
-	style := text.Style{Color: color.Black, Font: sans(9), YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
+func label(dc draw.Canvas, s string, x, y, size vg.Length, align text.XAlignment) {
+	style := text.Style{Color: color.Black, Font: sans(size), XAlign: align, YAlign: text.YCenter, Handler: plot.DefaultTextHandler}
 	dc.FillText(style, vg.Point{X: x, Y: y}, s)
 }
 

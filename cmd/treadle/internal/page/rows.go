@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"slices"
 
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
@@ -54,7 +55,7 @@ func (p *Page) Bars(b Bars) {
 				dc.StrokeLine2(draw.LineStyle{Color: color.Black, Width: 1}, x(bar.Lo), y(row), x(bar.Hi), y(row))
 				end = max(end, x(bar.Hi))
 			}
-			label(dc, b.Value.format(bar.Value), max(start, end)+4, y(row))
+			label(dc, b.Value.format(bar.Value), max(start, end)+4, y(row), 9, text.XLeft)
 		}))
 	}
 	if c.drawn {

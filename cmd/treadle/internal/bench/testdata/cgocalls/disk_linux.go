@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// disk reads blocks of a file, past the kernel's cache, from 64 goroutines.
+// disk reads blocks of a file, past the kernel's cache, from many goroutines.
 func init() {
 	works["disk"] = func() func(int) {
 		const block, blocks = 4096, 2048
@@ -23,7 +23,7 @@ func init() {
 		}
 		buffers := sync.Pool{New: func() any { return new([block]byte) }} // The allocator aligns these.
 		return func(n int) {
-			share(64, n, func() {
+			share(number(4), n, func() {
 				b := buffers.Get().(*[block]byte)
 				_, err := f.ReadAt(b[:], block*rand.N(int64(blocks)))
 				check(err == nil)

@@ -37,7 +37,6 @@ import "C"
 
 import (
 	"fmt"
-	"runtime/pprof"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -59,39 +58,37 @@ func share(goroutines, n int, op func()) {
 	wg.Wait()
 }
 
-func sleeps(goroutines int) func() func(int) {
-	return func() func(int) { return func(n int) { share(goroutines, n, func() { C.usleep(100) }) } }
+func sleeps() func(int) {
+	us := C.uint(number(5))
+	return func(n int) { share(number(4), n, func() { C.usleep(us) }) }
 }
 
-func computes(goroutines int, us C.long) func() func(int) {
-	return func() func(int) {
-		return func(n int) {
-			var done atomic.Bool
-			go func() {
-				share(goroutines, n, func() { C.burn(us) })
-				done.Store(true)
-			}()
-			var late []time.Duration
-			for len(late) == 0 || !done.Load() {
-				began := time.Now()
-				time.Sleep(time.Millisecond)
-				late = append(late, time.Since(began)-time.Millisecond)
-			}
-			slices.Sort(late)
-			figures = fmt.Sprintf("timer %d\nthreads %d\n", late[len(late)/2], pprof.Lookup("threadcreate").Count())
+func computes() func(int) {
+	us := C.long(number(5))
+	return func(n int) {
+		var done atomic.Bool
+		go func() {
+			share(number(4), n, func() { C.burn(us) })
+			done.Store(true)
+		}()
+		var late []time.Duration
+		for len(late) == 0 || !done.Load() {
+			began := time.Now()
+			time.Sleep(time.Millisecond)
+			late = append(late, time.Since(began)-time.Millisecond)
 		}
+		slices.Sort(late)
+		figures = fmt.Sprintf("timer-p50 %d\n", late[len(late)/2])
 	}
 }
 
-func interpreters(clients int, queryUS C.int) func() func(int) {
-	return func() func(int) {
-		C.start_interpreters(C.int(len(serving)), queryUS)
-		return func(n int) {
-			share(clients, n, func() {
-				done := make(chan struct{})
-				requests <- done
-				<-done
-			})
-		}
+func interpreters() func(int) {
+	C.start_interpreters(C.int(len(serving)), C.int(number(5)))
+	return func(n int) {
+		share(number(4), n, func() {
+			done := make(chan struct{})
+			requests <- done
+			<-done
+		})
 	}
 }

@@ -54,7 +54,8 @@ func serveWith(run func(time.Duration), kinds []string) {
 		io.WriteString(w, "done\n")
 	}))
 	child := exec.Command(os.Args[0], append([]string{os.Args[1], "0", "clients", listener.Addr().String()}, kinds...)...)
-	child.Env = append(os.Environ(), "GOMAXPROCS=1", "TREADLE_TUNE=off", "TREADLE_REPORT=")
+	// Like "wrk -t1" on two CPUs, the clients leave most of the machine to the server.
+	child.Env = append(os.Environ(), fmt.Sprint("GOMAXPROCS=", max(1, runtime.NumCPU()/3)), "TREADLE_TUNE=off", "TREADLE_REPORT=")
 	child.Stdout, child.Stderr = os.Stdout, os.Stderr
 	must(0, child.Run())
 }

@@ -12,18 +12,6 @@ func timer([]string) {
 	repeat("timer", 1, func() time.Duration { return timed(func() { time.Sleep(d) }) - d })
 }
 
-// channel has a goroutine that computes wake another now and then.
-func channel([]string) {
-	sent := make(chan time.Time, 1000)
-	go func() {
-		for {
-			compute(500 * time.Microsecond)
-			sent <- time.Now()
-		}
-	}()
-	repeat("channel", 1, func() time.Duration { return time.Since(<-sent) })
-}
-
 // mutex has a goroutine that computes hold, for half of its time, a mutex that others need.
 func mutex([]string) {
 	var mu sync.Mutex
@@ -72,7 +60,7 @@ func pipeline(args []string) {
 func batch(args []string) {
 	work := must(time.ParseDuration(args[0]))
 	var wg sync.WaitGroup
-	ended, began := make([]time.Duration, runtime.GOMAXPROCS(0)*int(length/work)), time.Now()
+	ended, began := make([]time.Duration, runtime.GOMAXPROCS(0)*max(1, int(length/work))), time.Now()
 	for i := range ended {
 		wg.Go(func() {
 			compute(work)

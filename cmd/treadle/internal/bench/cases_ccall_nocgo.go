@@ -1,5 +1,0 @@
-//go:build !cgo
-
-package bench
-
-func ccallWorkloads() map[string]sides { return nil }
