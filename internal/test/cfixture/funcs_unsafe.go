@@ -101,11 +101,6 @@ func AddByCgoStruct(n int) int64 {
 // AddValues is the address of int64_t add(int64_t, int64_t).
 func AddValues() uintptr { return uintptr(C.fx_add_values) }
 
-// SumByCgo calls Sum through plain cgo.
-func SumByCgo(data []byte) uint {
-	return uint(C.fx_sum_values((*C.uint8_t)(unsafe.SliceData(data)), C.size_t(len(data))))
-}
-
 // SleepByCgo blocks in a plain cgo call.
 func SleepByCgo(d time.Duration) { C.fx_sleep_for(C.int64_t(d)) }
 

@@ -30,7 +30,10 @@ func threadRows() []*Experiment {
 	return slices.Concat(group("thread/", against, []row{
 		{name: "do", op: "a call to a Thread, back to back", work: calls, workers: one, size: empty, byDefault: true},
 		{name: "callers", op: "a call, from {workers} goroutines", work: calls, workers: many, size: empty},
-		{name: "callers-worst", op: "the longest call, from {workers} goroutines", work: both(longestCall, channel, own).reporting("max"), workers: many, size: empty, byDefault: true},
+		{
+			name: "callers-worst", op: "the longest call, from {workers} goroutines", work: both(longestCall, channel, own).reporting("max"),
+			workers: many, size: empty, byDefault: true, length: 20 * time.Millisecond, // A longer trial would find the machine's own stalls.
+		},
 		{name: "frames", op: "a call, {size} a frame at 60 Hz", work: spaced(time.Second/60, "mean"), size: callsInFrame, length: 200 * time.Millisecond},
 		{name: "go", op: "a post", work: both(posts, channels(1), dedicated(treadle.Config{}))},
 		{name: "sporadic", op: "CPU for a call every ms", work: spaced(time.Millisecond, "cpu")},

@@ -104,6 +104,9 @@ func (t *trial) repeat(ops int, batch func() error) error {
 
 // repeatTogether is like repeat, on t.Workers goroutines at once.
 func (t *trial) repeatTogether(ops int, batch job) error {
+	if t.Workers == 1 { // Under load, a new goroutine would start channels in their slowest mode, and flatter Treadle.
+		return t.repeat(ops, func() error { return batch(0) })
+	}
 	return t.meter(func() (int, error) {
 		var all atomic.Int64
 		began := time.Now()

@@ -48,9 +48,6 @@ func New(title string) *Page { return &Page{title: title} }
 // Heading starts a section.
 func (p *Page) Heading(text string) { p.add("heading", text) }
 
-// Subheading starts a part of a section.
-func (p *Page) Subheading(text string) { p.add("subheading", text) }
-
 // Text adds a paragraph.
 func (p *Page) Text(text string) { p.add("text", text) }
 

@@ -16,7 +16,6 @@ var keep = flag.String("html", "", "write the sample page to this `file`")
 func sample(s string) *Page {
 	p := New(s)
 	p.Heading(s)
-	p.Subheading(s)
 	p.Text(s)
 	p.Note(s)
 	p.Code(s)
