@@ -28,7 +28,7 @@ type record = struct {
 	// Owns is set while a Mover is open. It reports whether a thread's mask is
 	// the process's, rather than a pin by the user's own system call.
 	Owns    func(task int, mask string) bool
-	Outside string // the allowed set while a Mover narrows the process, or empty
+	Allowed string // the allowed set while a Mover narrows the process, or empty
 }
 
 var state = &record{Pins: map[int]int{}}
@@ -75,8 +75,8 @@ func unlockedThread() (s cpuset.Set, err error) {
 func Allowed() (cpuset.Set, error) {
 	state.Mu.Lock()
 	defer state.Mu.Unlock()
-	if state.Outside != "" {
-		return cpuset.Set(state.Outside), nil
+	if state.Allowed != "" {
+		return cpuset.Set(state.Allowed), nil
 	}
 	s, err := unlockedThread()
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -148,7 +148,7 @@ func Unconfined(f func()) (err error) {
 	}
 	// Pin even a thread that is wide, or a Mover could narrow it before f forks.
 	p := newPin(task, old)
-	if wide := cmp.Or(state.Outside, state.Common); state.Owns != nil && p.depth == 1 && p.follows && string(old) != wide {
+	if wide := cmp.Or(state.Allowed, state.Common); state.Owns != nil && p.depth == 1 && p.follows && string(old) != wide {
 		err = setTaskMask(task, []byte(wide))
 	}
 	state.Mu.Unlock()
@@ -173,7 +173,7 @@ type pin struct {
 func newPin(task int, old cpuset.Set) *pin {
 	state.Pins[task]++
 	follows := state.Owns == nil || state.Owns(task, string(old))
-	if state.Owns != nil && follows && state.Pins[task] == 1 && string(old) != state.Outside {
+	if state.Owns != nil && follows && state.Pins[task] == 1 && string(old) != state.Allowed {
 		old = cpuset.Set(state.Common) // The thread may have been born during the last move.
 	}
 	return &pin{task: task, depth: state.Pins[task], moves: state.Moves, old: old, follows: follows}

@@ -3,7 +3,6 @@ package affinity
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"runtime"
 	"strings"
 
@@ -11,42 +10,34 @@ import (
 	"github.com/treadle/treadle/internal/sys"
 )
 
-// A Mover confines the process to a part of its allowed set, for a controller.
+// A Mover confines the process to a part of its allowed set, for a controller. The
+// process is then narrow, and otherwise wide. A move is a sweep over the threads. Three
+// things complicate it:
+//
+//   - The user's own pins must stay. ownership.go tells them from our masks.
+//   - A thread that is born during a sweep may keep the previous mask. So the Check
+//     that follows a move sweeps once more.
+//   - Narrow masks hide the allowed set, and changes to it from outside. So while the
+//     process is narrow, the controller is locked to a thread, the observer, that keeps
+//     its mask. That also lets it wake without queueing on the crowded CPUs.
+//
 // Its methods must be called on one goroutine, which no pin holds. The record's
 // lock guards its fields.
-//
-// The OS keeps one mask for a thread, whoever set it, so the mover must work
-// out which masks are its own. It judges a thread by its mask, in this order:
-//
-//	held by PinThread                          the user's
-//	the whole allowed set                      ours: that is no pin
-//	as when we last found it to be the user's  the user's, though it may now equal ours
-//	the one in force                           ours
-//	the one before, on a thread not yet seen   ours: it was born during the move
-//	any other                                  the user's
-//
-// Narrowing would also hide the allowed set, and changes to it from outside.
-// So meanwhile the controller is locked to a thread, the observer, that keeps
-// its mask. That also lets it wake without queueing on the crowded CPUs.
 type Mover struct {
-	allowed       cpuset.Set
-	inside        cpuset.Set // the mask in force; the allowed set when wide
-	before        cpuset.Set // the mask before the last move, until the next sweep
-	followsCpuset bool       // only its cpuset limits the process
+	ownership
 
-	// threads holds those of the last sweep: the mask, if it is the user's.
-	threads map[int]cpuset.Set
+	observer     int        // its thread id; 0 when wide
+	observerMask cpuset.Set // as it was when the process narrowed
 
-	closed bool
-
-	observer     int // 0 when wide
-	observerMask cpuset.Set
+	followsCpuset bool // only its cpuset limits the process, so it widens to everything
+	closed        bool
 }
 
 // ErrInUse means that the process already has an open Mover.
 var ErrInUse = errors.New("a controller is already running in this process")
 
-// everything asks Linux for whatever the cpuset allows, now and later.
+// everything asks Linux for whatever the cpuset allows, now and later. It names 8,192
+// CPUs, the most that a kernel for x86-64 can be built for.
 var everything = cpuset.Set(strings.Repeat("\xff", 1024))
 
 // NewMover returns the process's Mover, wide.
@@ -66,13 +57,36 @@ func NewMover() (*Mover, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mover{allowed: allowed, inside: allowed}
+	m := &Mover{ownership: ownership{allowed: allowed, current: allowed}}
 	state.Owns, state.Common = m.owns, string(allowed)
 	return m, nil
 }
 
 // Allowed returns the allowed set, as of the last Check.
 func (m *Mover) Allowed() cpuset.Set { return m.allowed }
+
+// Move confines the process to s, a part of the allowed set or all of it. But if
+// the allowed set has changed, it does what Check does instead.
+func (m *Mover) Move(s cpuset.Set) (changed bool, err error) {
+	state.Mu.Lock()
+	defer state.Mu.Unlock()
+	if changed, err = m.check(); changed || err != nil {
+		return changed, err
+	}
+	if s != m.allowed && m.observer == 0 {
+		err = m.startObserver()
+	}
+	if err == nil {
+		_, err = m.sweepTo(s, cpuset.Empty)
+	}
+	// The allowed set may have changed under the move.
+	if err != nil {
+		if changed, again := m.check(); changed {
+			return true, again
+		}
+	}
+	return false, err
+}
 
 // Check looks for a change to the allowed set. If it finds one, it follows it,
 // and leaves the process wide. Call it a moment after each Move, too, to catch
@@ -83,25 +97,56 @@ func (m *Mover) Check() (changed bool, err error) {
 	return m.check()
 }
 
+// Close gives our threads the allowed set again.
+func (m *Mover) Close() error {
+	state.Mu.Lock()
+	defer state.Mu.Unlock()
+	if m.closed {
+		return nil
+	}
+	defer m.stopObserver()
+	m.closed, state.Owns = true, nil
+	narrow := m.current // the mask that threads may be left with
+	if narrow == m.allowed {
+		if narrow = m.previous; narrow == cpuset.Empty {
+			return nil
+		}
+	}
+	_, _ = m.check() // If it fails, so will what follows.
+	return settle(func() (bool, error) {
+		if m.previous == cpuset.Empty {
+			m.previous = narrow // No Check follows, so each sweep looks for it.
+		}
+		return m.sweepTo(m.allowed, cpuset.Empty)
+	})
+}
+
+// The remaining methods are called with the record's lock held.
+
 func (m *Mover) check() (changed bool, err error) {
 	mask, err := Thread()
 	switch {
 	case err != nil:
 		return false, err
-	case m.observer != 0 && mask != m.observerMask, m.observer == 0 && mask != m.allowed && m.mostThreadsHave(mask):
-		// A cpuset that shrank has cut down the mask in force.
+	case m.showsNewAllowedSet(mask):
 		m.allowed, m.followsCpuset = mask, false
-		_, err = m.move(mask, m.inside.Intersect(mask))
+		_, err = m.sweepTo(mask, m.current.Intersect(mask)) // A cpuset that shrinks cuts down each mask.
 		return true, err
-	case m.before != cpuset.Empty:
-		_, err = m.move(m.inside, cpuset.Empty)
+	case m.previous != cpuset.Empty:
+		_, err = m.sweepTo(m.current, cpuset.Empty)
 	}
 	return false, err
 }
 
-// mostThreadsHave reports whether more threads have the given mask than the allowed
-// set. If not, someone has merely pinned the thread that we happen to be on.
-func (m *Mover) mostThreadsHave(mask cpuset.Set) bool {
+// showsNewAllowedSet reports whether mask, the calling thread's, is a new allowed set.
+func (m *Mover) showsNewAllowedSet(mask cpuset.Set) bool {
+	if m.observer != 0 {
+		return mask != m.observerMask
+	}
+	if mask == m.allowed {
+		return false
+	}
+	// Someone may merely have pinned the thread that we happen to be on, so most decide.
 	tasks, _ := m.list()
 	lead := 0
 	for _, task := range tasks {
@@ -116,27 +161,58 @@ func (m *Mover) mostThreadsHave(mask cpuset.Set) bool {
 	return lead > 0
 }
 
-// Move confines the process to s, a part of the allowed set or all of it. But if
-// the allowed set has changed, it does what Check does instead.
-func (m *Mover) Move(s cpuset.Set) (changed bool, err error) {
-	state.Mu.Lock()
-	defer state.Mu.Unlock()
-	if changed, err = m.check(); changed || err != nil {
-		return changed, err
+// sweepTo gives target to our threads, but for the observer. For cut, see oursDuring.
+func (m *Mover) sweepTo(target, cut cpuset.Set) (moved bool, err error) {
+	w := sweep{list: m.list, to: target, ask: target}
+	if target == m.allowed && m.followsCpuset {
+		w.ask = everything
 	}
-	if s != m.allowed && m.observer == 0 {
-		err = m.startObserver()
+	seen := map[int]cpuset.Set{}
+	w.movable = func(task int, mask cpuset.Set, late bool) bool {
+		if !m.oursDuring(task, mask, target, cut, late) {
+			seen[task] = mask
+			return false
+		}
+		seen[task] = cpuset.Empty
+		return task != m.observer
 	}
-	if err == nil {
-		_, err = m.move(s, cpuset.Empty)
+	if moved, err = w.run(); err != nil {
+		if moved {
+			m.partlyMoved(target)
+		}
+		return moved, err
 	}
-	// The allowed set may have changed under the move.
-	if err != nil {
-		if changed, again := m.check(); changed {
-			return true, again
+	for task := range state.Pins { // The sweep has passed them over.
+		if _, err := maskOf(task); errors.Is(err, sys.ErrTaskGone) {
+			delete(state.Pins, task) // It exited pinned, and its id will be used again.
+		} else {
+			seen[task] = m.seen[task]
 		}
 	}
-	return false, err
+	if m.moved(target, seen) {
+		state.Moves++
+	}
+	state.Common, state.Allowed = string(target), string(m.allowed)
+	if target == m.allowed {
+		m.stopObserver()
+	}
+	return moved, nil
+}
+
+// list lists the threads. For Close it must find them all, even in a process that
+// has run out of descriptors or changed its root, and however long that takes.
+func (m *Mover) list() ([]int, error) {
+	tasks, err := sys.Tasks()
+	if err != nil && m.closed {
+		return sys.ProbeTasks()
+	}
+	return tasks, err
+}
+
+// owns is the record's Owns. PinProcess may have moved the process since the
+// last Check.
+func (m *Mover) owns(task int, mask string) bool {
+	return m.ours(task, cpuset.Set(mask)) || mask == state.Common && mask != string(m.current)
 }
 
 func (m *Mover) startObserver() (err error) {
@@ -157,96 +233,9 @@ func (m *Mover) startObserver() (err error) {
 	return nil
 }
 
-// ours judges a thread by its mask, as the table above says.
-func (m *Mover) ours(task int, mask cpuset.Set) bool {
-	theirs, seen := m.threads[task]
-	return mask == m.allowed || mask != theirs && (mask == m.inside || !seen && mask == m.before)
-}
-
-// owns is the record's Owns. PinProcess may have moved the process since the
-// last Check.
-func (m *Mover) owns(task int, mask string) bool {
-	return m.ours(task, cpuset.Set(mask)) || mask == state.Common && mask != string(m.inside)
-}
-
-// move sweeps our threads to s. It takes also as one more mask of ours.
-func (m *Mover) move(s, also cpuset.Set) (moved bool, err error) {
-	found := map[int]cpuset.Set{}
-	w := sweep{list: m.list, to: s, ask: s}
-	if s == m.allowed && m.followsCpuset {
-		w.ask = everything
-	}
-	w.movable = func(task int, mask cpuset.Set, late bool) bool {
-		theirs, seen := m.threads[task]
-		ours := m.ours(task, mask) || mask != theirs && (mask == also || !seen && late && mask == s)
-		if found[task] = mask; ours {
-			found[task] = cpuset.Empty
-		}
-		return ours && task != m.observer
-	}
-	if moved, err = w.run(); err != nil {
-		if moved { // Some threads have and some have not. Either mask is ours.
-			m.before = s
-			maps.DeleteFunc(m.threads, func(_ int, theirs cpuset.Set) bool { return theirs == cpuset.Empty })
-		}
-		return moved, err
-	}
-	for task := range state.Pins {
-		if _, err := maskOf(task); errors.Is(err, sys.ErrTaskGone) {
-			delete(state.Pins, task) // It exited pinned, and its id will be used again.
-		} else {
-			found[task] = m.threads[task]
-		}
-	}
-	if m.threads, m.before = found, cpuset.Empty; s != m.inside {
-		m.before, m.inside = m.inside, s
-		state.Moves++
-	}
-	state.Common, state.Outside = string(s), string(m.allowed)
-	if s == m.allowed {
-		m.stopObserver()
-	}
-	return moved, nil
-}
-
 func (m *Mover) stopObserver() {
-	if state.Outside = ""; m.observer != 0 {
+	if state.Allowed = ""; m.observer != 0 {
 		m.observer = 0
 		runtime.UnlockOSThread()
 	}
-}
-
-// list lists the threads. For Close it must find them all, even in a process that
-// has run out of descriptors or changed its root, and however long that takes.
-func (m *Mover) list() ([]int, error) {
-	tasks, err := sys.Tasks()
-	if err != nil && m.closed {
-		return sys.ProbeTasks()
-	}
-	return tasks, err
-}
-
-// Close gives our threads the allowed set again.
-func (m *Mover) Close() error {
-	state.Mu.Lock()
-	defer state.Mu.Unlock()
-	if m.closed {
-		return nil
-	}
-	defer m.stopObserver()
-	m.closed, state.Owns = true, nil
-	if m.inside == m.allowed && m.before == cpuset.Empty {
-		return nil
-	}
-	stale := m.before
-	if m.inside != m.allowed {
-		stale = m.inside
-	}
-	_, _ = m.check() // If it fails, so will what follows.
-	return settle(func() (bool, error) {
-		if m.before == cpuset.Empty {
-			m.before = stale
-		}
-		return m.move(m.allowed, cpuset.Empty)
-	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/treadle/treadle/internal/placement/cpuset"
 	"github.com/treadle/treadle/internal/sys"
+	"github.com/treadle/treadle/internal/test/testutil"
 )
 
 func must(t *testing.T, err error) {
@@ -20,6 +21,7 @@ func must(t *testing.T, err error) {
 
 // open returns a mover, the allowed set, and two of its CPUs.
 func open(t *testing.T) (m *Mover, all, a, b cpuset.Set) {
+	testutil.SpareThreads(16)
 	m, err := NewMover()
 	if errors.Is(err, errors.ErrUnsupported) {
 		t.Skip(err)
@@ -135,13 +137,13 @@ func TestThreadsBornInsideComeOut(t *testing.T) {
 	m, all, a, _ := open(t)
 	move(t, m, a)
 	var born []*worker
-	for range 20 {
+	for range 40 { // more than the runtime has idle
 		born = append(born, newWorker(t))
 	}
 	// This one stands for a thread that was half made during the move.
 	_, err := m.Move(all)
 	must(t, err)
-	delete(m.threads, born[0].task)
+	delete(m.seen, born[0].task)
 	must(t, sys.SetTaskMask(born[0].task, []byte(a)))
 	must(t, m.Close())
 	for _, w := range born {
@@ -225,7 +227,7 @@ func TestUnconfinedKnowsWhoseMaskItIs(t *testing.T) {
 	late := newWorker(t)
 	_, err = m.Move(all)
 	must(t, err)
-	delete(m.threads, late.task)
+	delete(m.seen, late.task)
 	must(t, sys.SetTaskMask(late.task, []byte(a)))
 	late.do(func() { err = Unconfined(func() { got, _ = Thread() }) })
 	if got != all || err != nil {

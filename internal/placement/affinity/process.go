@@ -58,8 +58,8 @@ func pinProcess(s cpuset.Set) (err error) {
 	}
 	state.Moves++
 	state.Common = string(s)
-	if state.Outside != "" {
-		state.Outside = string(s)
+	if state.Allowed != "" {
+		state.Allowed = string(s)
 	}
 	return nil
 }

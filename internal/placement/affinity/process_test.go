@@ -73,6 +73,26 @@ func TestPinProcessIsWholeOrUndone(t *testing.T) {
 	pinned.expect(t, all) // not the set that was asked for
 }
 
+// The new threads stand for children of threads that have yet to move.
+func TestPinProcessReachesThreadsBornMeanwhile(t *testing.T) {
+	all, a, _ := twoCPUs(t)
+	workers := []*worker{newWorker(t)}
+	intercept(t, func(task int) error {
+		if len(workers) == 4 || task != workers[len(workers)-1].task {
+			return nil
+		}
+		born := newWorker(t)
+		workers = append(workers, born)
+		return sys.SetTaskMask(born.task, []byte(all))
+	})
+	if must(t, PinProcess(a)); len(workers) != 4 {
+		t.Errorf("only %d of 4 threads were reached", len(workers))
+	}
+	for _, w := range workers {
+		w.expect(t, a)
+	}
+}
+
 func TestMoveIsUndoneByClose(t *testing.T) {
 	twoCPUs(t)
 	m, all, a, _ := open(t)

@@ -9,8 +9,19 @@ import (
 	"github.com/treadle/treadle/internal/sys"
 )
 
-// maxPasses ends a sweep in a process whose threads never stop turning over.
-const maxPasses = 64
+const (
+	// maxPasses ends a sweep in a process whose threads never stop turning over. With
+	// fewer, it could leave a new thread behind. With more, a move there takes longer.
+	maxPasses = 64
+
+	// gonePasses is in how many passes a thread that has gone calls for another. With none,
+	// its child could be missed. With more, slow listings would run up to maxPasses.
+	gonePasses = 2
+
+	// settlePause is how long a thread that is being created gets to appear. With less, it
+	// could keep the old mask. With more, each PinProcess would take longer.
+	settlePause = time.Millisecond
+)
 
 // A sweep gives one mask to the threads that no pin holds. It goes by the OS's
 // list of threads, since syscall.AllThreadsSyscall fails in cgo programs.
@@ -52,7 +63,7 @@ func (w sweep) run() (moved bool, err error) {
 			if errors.Is(err, sys.ErrTaskGone) {
 				// It may have left a child, or cut the listing short. But where
 				// listing is slow, some thread has always just gone.
-				again = again || pass < 2
+				again = again || pass < gonePasses
 			} else if err != nil {
 				return moved, fmt.Errorf("thread %d: %w", task, err)
 			}
@@ -68,7 +79,7 @@ func settle(run func() (moved bool, err error)) error {
 		if moved, err := run(); err != nil || !moved && pass > 0 {
 			return err
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(settlePause)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ import (
 //	paused    some    no       on, by Watch or the next garbage collection
 //	on        any     yes      off or paused, by a check
 //
-// Only the step from paused to on is made without the record's lock.
+// Only the step from paused to on is made without the record's lock. Whoever wins
+// it starts the timer, and no other step leaves paused, so there is never a second timer.
 const (
 	watchOff = iota
 	watchPaused
@@ -32,13 +33,17 @@ const (
 )
 
 const (
-	// checkPeriod is how long a pin may stay lost. Each check wakes a thread.
+	// checkPeriod is the time between checks. With more, a pin would stay lost for
+	// longer. With less, a thread would be woken more often for nothing.
 	checkPeriod = time.Second
 
-	// The checks pause after idleChecks periods with under idleCPU of CPU time
-	// each. Larger, the first delays the report of a deadlock. Smaller, the second
-	// is used up by waking for the check.
-	idleChecks, idleCPU = 3, 2 * time.Millisecond
+	// idleChecks is after how many idle periods in a row the checks pause. More would
+	// delay the runtime's report of a deadlock, and fewer pause them in a short lull.
+	idleChecks = 3
+
+	// idleCPU is the CPU time under which a period is idle. Less would be used up by
+	// waking for the check, and with more a process that does a little would go unchecked.
+	idleCPU = 2 * time.Millisecond
 )
 
 var watch struct {
@@ -58,13 +63,16 @@ func Watch() {
 	}
 }
 
-func resumeChecks() {
+// resumeChecks reports whether it has started the timer.
+func resumeChecks() bool {
 	// Time has no monotonic reading in a testing/synctest bubble, whose timers
 	// end with it.
 	now := time.Now()
-	if now != now.Round(0) && watch.state.CompareAndSwap(watchPaused, watchOn) {
-		time.AfterFunc(checkPeriod, onCheckTimer)
+	if now == now.Round(0) || !watch.state.CompareAndSwap(watchPaused, watchOn) { //nolint:staticcheck // Equal ignores that reading.
+		return false
 	}
+	time.AfterFunc(checkPeriod, onCheckTimer)
+	return true
 }
 
 // startWatching has the checks keep p's thread on s.

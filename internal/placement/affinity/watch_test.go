@@ -3,6 +3,8 @@ package affinity
 import (
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,9 +89,12 @@ func TestChecksResume(t *testing.T) {
 			out, code := testutil.InChild(t, func() {
 				all, a, _ := twoCPUs(t)
 				w, _ := pinnedWorker(t, a)
-				for watch.state.Load() != watchPaused {
-					time.Sleep(checkPeriod)
-				}
+				testutil.Eventually(t, "the checks to pause", func() bool {
+					state.Mu.Lock()
+					defer state.Mu.Unlock()
+					watch.cpu = time.Hour // So the process seems idle, whatever it has used.
+					return watch.state.Load() == watchPaused
+				})
 				taskset(t, all)
 				resume()
 				testutil.Eventually(t, "the pin to be back", func() bool {
@@ -101,6 +106,32 @@ func TestChecksResume(t *testing.T) {
 				t.Error(out)
 			}
 		})
+	}
+}
+
+func TestChecksResumeOnce(t *testing.T) {
+	out, code := testutil.InChild(t, func() {
+		state.Mu.Lock() // for good, which keeps the timers from changing the state
+		for range 1000 {
+			var (
+				timers atomic.Int32
+				wakers sync.WaitGroup
+			)
+			watch.state.Store(watchPaused)
+			for range 4 {
+				wakers.Go(func() {
+					if resumeChecks() {
+						timers.Add(1)
+					}
+				})
+			}
+			if wakers.Wait(); timers.Load() != 1 {
+				t.Fatalf("%d timers were started", timers.Load())
+			}
+		}
+	})
+	if code != 0 {
+		t.Error(out)
 	}
 }
 
