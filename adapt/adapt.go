@@ -95,9 +95,9 @@ func Run(ctx context.Context, c Config) error {
 		return fmt.Errorf("adapt: %w", err)
 	}
 	chanstat.Claim()
-	w := &waiter{done: ctx.Done(), timer: time.NewTimer(time.Hour)}
-	defer w.close()
-	config.Sleep, config.SleepIdle = w.sleep, w.sleepIdle
+	s := &sleeper{done: ctx.Done(), timer: time.NewTimer(time.Hour)}
+	defer s.close()
+	config.Sleep, config.SleepIdle = s.sleep, s.sleepIdle
 	config.Report = func(d control.Decision) { c.report(ctx, d) }
 
 	// The caller's thread may be pinned, or be one that others wait for.

@@ -8,7 +8,8 @@ import (
 	"github.com/treadle/treadle/internal/thread"
 )
 
-// maxErrors bounds the memory of a program that never calls Error.
+// maxErrors is how many panics wait for Error. With more, a program that never calls it
+// would keep more memory. With fewer, one that calls it seldom would miss more.
 const maxErrors = 64
 
 var panics = make(chan error, maxErrors)

@@ -20,6 +20,7 @@ const (
 	goroutineBytes = 1 << 10
 
 	// dumpShare is the part of the program's time that dumps may take: one in so many.
+	// A larger part slows the program, and a smaller leaves more reports without a stack.
 	dumpShare = 100
 
 	// A dump of fewGoroutines is too brief to ration. With more of them, a tiny
@@ -28,10 +29,11 @@ const (
 
 	// briefDump is the longest pause that is made for a thread which only lags, and what
 	// the budget begins with. A longer one may take half as long as it has been stuck.
+	// With more, a dump would itself be a stall. With less, fewer reports would have a stack.
 	briefDump = 20 * time.Millisecond
 
 	// maxDump is the most bytes that are searched. Goroutines come roughly in the order
-	// of their creation, so a thread's is seldom beyond that.
+	// of their creation, so a thread's is seldom beyond that. More would take more memory.
 	maxDump = 64 << 20
 )
 

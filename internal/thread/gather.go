@@ -16,12 +16,13 @@ const (
 	// would not be gathered. If longer, time slices would go unnoticed.
 	joinTime = 100_000
 
-	// gatherCost is the price of the goroutine and its yield, set high so that
-	// trials are a small part of all wake-ups.
+	// gatherCost is the price of the goroutine and its yield, set high. With less,
+	// trials would be a large part of all wake-ups. With more, gathering would begin later.
 	gatherCost = 4_000
 
 	// maxGatherCredit lets the first time slice end gathering. With less, a
-	// collection or a descheduling would often end it too.
+	// collection or a descheduling would often end it too. With more, calls would
+	// wait out several time slices.
 	maxGatherCredit = timeSlice / 2
 
 	// maxGatherDeficit is about what a yield costs under CPU load. With less, trials

@@ -40,7 +40,8 @@ import (
 
 const (
 	// LockReserve is how many stray unlocks a thread survives between renewals.
-	// More would make a renewal outlast a caller's spin by more.
+	// More would make a renewal outlast a caller's spin by more. With fewer, a call
+	// that unlocks in a loop would lose the thread sooner.
 	LockReserve = 4096
 
 	// minLocks is how many locks each entry begins with at least, so that it may
@@ -52,7 +53,8 @@ const (
 	renewEvery = 1 << 15
 
 	// manyLocks is how many of its caller's own locks survivingGoexit counts and
-	// gives back. Counting each takes a stack trace.
+	// gives back. Counting each takes a stack trace, and with fewer a deeply locked
+	// caller would get back fewer than it had.
 	manyLocks = 64
 
 	// uncountedLocks is how many locks are undone where they cannot be counted.

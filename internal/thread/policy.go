@@ -22,6 +22,12 @@ package thread
 // made up by then, spinning runs up no other, and gathering has a larger one
 // cleared once a probe shows that the load has gone.
 //
+// Three changes of load take longer to follow, since a time slice shows only once it
+// has been lost. When goroutines start to compute, the calls that are being gathered
+// wait for one round of their slices. Where callers never let the run queue empty, as
+// on one P, no probe gets through, and maxGatherDeficit takes 0.8 s to make up. And
+// a spin that has lost its CPU to another process stops offering it for up to 0.3 s.
+//
 // The two do not compete. The more goroutines wait for a P, the more calls would
 // share a hand-off, and the less a spin is paid for avoiding it. So a few busy
 // callers get spinning (spin.go), and many get gathering (gather.go).

@@ -24,6 +24,14 @@ const (
 	// fewer, a pair of calls would start a spin; with more, bursts start slowly.
 	runLength = 2
 
+	// handoffSamples is over how many wake-ups a hand-off is averaged. With fewer, one
+	// slow wake-up would make spins long. With more, they would follow a change later.
+	handoffSamples = 8
+
+	// firstSpinCredit is what the account begins with. With less, the first run of calls
+	// could not afford a spin. With more, a thread that never gains would waste more.
+	firstSpinCredit = 2 * stealTime
+
 	// pollsPerRound is how often a spin polls between readings of the clock. With
 	// fewer, most calls would read it. With more, a spin would overrun its limit.
 	pollsPerRound = 32
@@ -78,7 +86,7 @@ type spinner struct {
 }
 
 func (s *spinner) reset(off bool) {
-	s.off, s.handoff, s.credit, s.readLoad = off, minHandoff, 2*stealTime, readLoad
+	s.off, s.handoff, s.credit, s.readLoad = off, minHandoff, firstSpinCredit, readLoad
 	s.setSpinning(false)
 }
 
@@ -140,8 +148,7 @@ func (s *spinner) slept(ns int64) {
 
 // woken books how long the thread took to wake.
 func (s *spinner) woken(ns int64) {
-	const weight = 8 // of the average against one sample
-	s.handoff += (max(minHandoff, min(handoffWakeUps*ns, maxHandoff)) - s.handoff) / weight
+	s.handoff += (max(minHandoff, min(handoffWakeUps*ns, maxHandoff)) - s.handoff) / handoffSamples
 }
 
 // allowance returns for how long the idle thread may spin now, which may be 0.

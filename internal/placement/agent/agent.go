@@ -30,7 +30,8 @@ type Runtime interface {
 	AtEnd(func())
 }
 
-// samplePeriod is the longest gap in the timeline of a JSON report.
+// samplePeriod is the longest gap in the timeline of a JSON report. Less makes the
+// report larger and wakes the program more often, and more hides short phases.
 const samplePeriod = 50 * time.Millisecond
 
 type agent struct {

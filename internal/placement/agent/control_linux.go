@@ -11,8 +11,9 @@ import (
 	"github.com/treadle/treadle/internal/placement/report"
 )
 
-// An idle program is looked at after firstLook, and then ever more seldom. longestSleep
-// is how late the controller may notice work, and how often it wakes a thread for nothing.
+// An idle program is looked at after firstLook, and then ever more seldom, up to longestSleep.
+// With more of either, the controller notices work later. With less, it wakes a thread for
+// nothing more often.
 const firstLook, longestSleep = 20 * time.Millisecond, time.Second
 
 // freeChildren has other programs start with the allowed set.

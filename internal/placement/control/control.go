@@ -67,7 +67,8 @@ func (d Decision) String() string {
 	return s
 }
 
-// pausePeriod is how often a paused controller wakes, to see if it may go on.
+// pausePeriod is how often a paused controller wakes, to see if it may go on. With
+// less it would wake an idle process more often, and with more resume later.
 const pausePeriod = time.Second
 
 type controller struct {
@@ -271,13 +272,15 @@ func (c *controller) claim() {
 	base := c.bases[0]
 	c.release = func() {}
 	for _, cpu := range c.bases {
-		if release, ok := sys.ClaimCPU(cpu); ok {
+		if release, ok := claimCPU(cpu); ok {
 			base, c.release = cpu, release
 			break
 		}
 	}
 	c.steps = policy.Steps(c.machine, c.mover.Allowed(), base)
 }
+
+var claimCPU = sys.ClaimCPU // Tests replace it.
 
 func (c *controller) unclaim() {
 	if c.release != nil {

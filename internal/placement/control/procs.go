@@ -31,7 +31,8 @@ type procs struct {
 	quotaAt time.Time
 }
 
-// quotaPeriod is how often the quota is read. That takes several files.
+// quotaPeriod is how often the quota is read. That takes several files, so less
+// would cost more, and more would follow a new quota later.
 const quotaPeriod = 5 * time.Second
 
 func newProcs(cpus int) *procs {

@@ -48,6 +48,15 @@ func (s Set) Mask() string {
 	return string(b)
 }
 
+const (
+	// maxNamed is how many CPUs a list may name, counting each repeat. With more, a short
+	// text could take long to parse. With fewer, ranges that merely overlap could be refused.
+	maxNamed = 16 * Limit
+
+	// quotedBytes is how much of a user's text a message shows. More would bury the cause.
+	quotedBytes = 40
+)
+
 // blank reports whether r only separates: white space, the byte order mark
 // that editors add, or the NUL that ends some sysfs files.
 func blank(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == 0 }
@@ -61,7 +70,7 @@ func Parse(list string) (Set, error) {
 	work := 0
 	for _, item := range items(list) {
 		first, last, stride, err := parseRange(item)
-		if work += (last - first) / max(stride, 1); err == nil && work > 16*Limit {
+		if work += (last - first) / max(stride, 1); err == nil && work > maxNamed {
 			err = errors.New("too many ranges overlap")
 		}
 		if err != nil {
@@ -159,8 +168,8 @@ func ParseMask(mask string) (Set, error) {
 
 // quote shows the start of a user's text in a message.
 func quote(text string) string {
-	if len(text) > 40 {
-		return strconv.Quote(text[:40]) + "..."
+	if len(text) > quotedBytes {
+		return strconv.Quote(text[:quotedBytes]) + "..."
 	}
 	return strconv.Quote(text)
 }

@@ -9,7 +9,8 @@ import "time"
 // from C. That stays prompt only if it finds a free P, and a CPU that changes
 // hands every few microseconds. Threads that take turns leave it both. Goroutines
 // that run in parallel leave it neither, since on fewer CPUs they stop blocking and
-// use whole time slices. So only a batch job may be narrowed for their sake.
+// use whole time slices. So only a batch job may be narrowed for their sake. For
+// the same reason a narrow process keeps all its Ps.
 
 // Usage is what the process used, as counted since some moment.
 type Usage struct {
@@ -64,12 +65,16 @@ const (
 	// use less. The runtime's own threads sleep about 300 times.
 	minSleeps = 2000
 
-	// Reads and writes a second from which the process is taken for a server.
+	// The most reads and writes a second, beyond which the process is taken for a server.
 	// Its progress is set by its clients, who would feel a trial.
 	serverIOCalls = 1000
 
-	// Each thread adds about 5 µs to a move, and so to the shortest trial.
+	// The most threads. Each adds about 5 µs to a move, and so to the shortest trial.
 	maxThreads = 500
+
+	// The least CPUs' worth of time by which switches are judged, since a coarse
+	// clock may show none.
+	minCPUs = 0.1
 )
 
 // evidence returns the reason to think that the process, as it was in s, could
@@ -101,7 +106,7 @@ func (s Sample) cpus() float64 { return s.Usage.CPU.Seconds() / s.seconds() }
 func (s Sample) serves() bool  { return s.perSecond(s.Usage.IOCalls) >= serverIOCalls }
 
 func (s Sample) onlySwitches() bool {
-	return s.perSecond(s.Usage.Switches) >= minSwitches*max(s.cpus(), 0.1) // A coarse clock may show no CPU time.
+	return s.perSecond(s.Usage.Switches) >= minSwitches*max(s.cpus(), minCPUs)
 }
 
 // takesTurns reports whether the process is busy with threads that wake each other.

@@ -7,38 +7,6 @@ import (
 	"time"
 )
 
-// MinRate is the least progress, in events per second, that a brief trial can
-// measure. Below it the process counts as idle, and stays wide.
-const MinRate = 400
-
-const (
-	tick        = 50 * time.Millisecond  // between looks at a busy process
-	idleTick    = 200 * time.Millisecond // and at an idle one
-	confirmTick = 20 * time.Millisecond  // a second look, to confirm a change
-
-	// A sample in a trial is long enough for windowEvents, within these bounds.
-	minWindow, maxWindow = 4 * time.Millisecond, 100 * time.Millisecond
-	windowEvents         = 100
-
-	// A narrow process tries all CPUs this often. Its rate alone cannot show
-	// that demand has outgrown it, or that the work has turned parallel.
-	recheckPeriod = 180 * time.Millisecond
-
-	minBackoff, maxBackoff = 250 * time.Millisecond, 16 * time.Second
-
-	// The first wait after a lost trial is at least this many times its length.
-	lossFactor = 64
-
-	// Failed trials of narrower steps get this share of the time, and can save
-	// up budgetPerStep each. That bounds the loss over a long run.
-	trialShare    = 0.005
-	budgetPerStep = 40 * time.Millisecond
-
-	// phaseBand is the least change in the logarithm of the rate, about 20%,
-	// that counts as a new phase.
-	phaseBand = 0.18
-)
-
 // Measure is the policy that tries placements and keeps those that win.
 //
 // Between trials it watches the rate on the chosen step. Each other step is due
@@ -148,8 +116,8 @@ func (m *Measure) watch(s Sample) Order {
 		m.idle = false
 		m.newPhase()
 	default:
-		band := max(phaseBand, 3*m.jitter)
-		m.jitter += (min(math.Abs(math.Log(m.rate/max(previous, 1))), band) - m.jitter) / 8
+		band := max(phaseBand, jitterBand*m.jitter)
+		m.jitter += (min(math.Abs(math.Log(m.rate/max(previous, 1))), band) - m.jitter) / jitterWeight
 		// One odd sample may be a collection, or another process.
 		switch drift := math.Log(m.rate / m.level); {
 		case math.Abs(drift) <= band:
@@ -252,7 +220,7 @@ func (m *Measure) window() time.Duration {
 	if t := m.trial; t != nil && t.candidate < m.chosen {
 		// Most trials fail at their first sample, while requests queue up
 		// behind it. So that one is short, and they grow while narrow leads.
-		w = max(w/8<<min(len(t.narrow), 4), minWindow) << m.doublings
+		w = max(w/firstWindowShare<<min(len(t.narrow), windowGrowth), minWindow) << m.doublings
 	}
 	return min(max(w, minWindow), maxWindow)
 }
@@ -323,7 +291,7 @@ func (m *Measure) endNarrowing(t *trial, v verdict) Order {
 		m.steps[t.candidate].due = m.last.End + tick
 		return o
 	case tooNoisy:
-		o.Reason, m.doublings = "narrower was faster only within the noise", min(m.doublings+1, 3)
+		o.Reason, m.doublings = "narrower was faster only within the noise", min(m.doublings+1, maxDoublings)
 	default:
 		o.Reason = "narrower was no faster"
 		m.steps[t.candidate].backoff = max(m.steps[t.candidate].backoff, lossFactor*cost/2)
@@ -334,7 +302,7 @@ func (m *Measure) endNarrowing(t *trial, v verdict) Order {
 
 func (m *Measure) endWidening(t *trial, v verdict) Order {
 	// Slow moves and long windows space the checks out, to bound their cost.
-	nextRecheck := m.last.End + max(recheckPeriod, 8*t.away/time.Duration(len(t.wide)))
+	nextRecheck := m.last.End + max(recheckPeriod, recheckSpacing*t.away/time.Duration(len(t.wide)))
 	if t.candidate == m.widest() {
 		m.steps[t.candidate].due = nextRecheck
 	} else {

@@ -26,14 +26,6 @@ const (
 	shifted  // the workload changed meanwhile, so nothing was learnt
 )
 
-const (
-	margin         = 0.05 // the least gain worth narrowing for
-	standardErrors = 4    // by which the gain must stand out
-	warmUp         = 3    // samples on the chosen step before a narrower candidate gets one
-	maxRounds      = 5    // samples of a narrower candidate
-	maxProbes      = 3    // samples of a wider candidate
-)
-
 func (t *trial) gain() float64 { return t.narrow.rate() / t.wide.rate() }
 
 // noise returns the relative deviation of one sample.

@@ -6,7 +6,7 @@ import (
 )
 
 // The constants of Hesling and Tariq's AutoAffinity ("Go Deep: Fixing
-// Architectural Overheads of the Go Scheduler", 2018).
+// Architectural Overheads of the Go Scheduler", 2018). They are the paper's, and not tuned here.
 const (
 	VoteTouches = 800 // a channel touched more often in a period votes for one CPU
 	VotePeriod  = 500 * time.Millisecond

@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// textSites is how many sites the text form lists.
+// textSites is how many sites the text form lists. More would bury the hot ones, and
+// fewer send the reader to the JSON form more often.
 const textSites = 10
 
 // A Writer writes a report as it happens. It is safe for concurrent use.

@@ -14,7 +14,8 @@ import (
 // files reads the small text files of /sys and /proc.
 type files struct{ root fs.FS }
 
-// maxFile allows for the mount table of a crowded host.
+// maxFile is the most bytes that are read from one file. Fewer would refuse the mount
+// table of a crowded host, and more would let a damaged copy take more memory.
 const maxFile = 16 << 20
 
 // expect checks what kind of file a name is before it is opened, since in a copy

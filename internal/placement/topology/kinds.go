@@ -9,8 +9,9 @@ import (
 	"github.com/treadle/treadle/internal/placement/cpuset"
 )
 
-// kindGap is the least step in speed between two kinds of core. Cores of one
-// kind are binned a few percent apart; kinds differ by a fifth or more.
+// kindGap is the least step in speed between two kinds of core, as a ratio. Less would
+// part cores of one kind, which are binned a few percent apart. More would merge kinds,
+// which differ by a fifth or more.
 const kindGap = 1.15
 
 // readKinds sorts the CPUs into kinds, fastest first. Linux has no one file for
