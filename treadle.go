@@ -205,6 +205,10 @@ func (t *Thread) Loop(ctx context.Context, wait, wake func()) error {
 // for more may have used up a Wake, and so calls Poll in between; otherwise the next
 // Wake takes a second. Polls may nest. Poll panics if the caller is not on the thread.
 //
+// A Go program ends as soon as main returns, and runs no library's code. So a main
+// function that polls must call mainthread.Attach first and defer its detach, which runs
+// the posts that came after the last Poll. Otherwise those never run.
+//
 // Go cannot stop a [runtime.Goexit] part way, so one in a polled call also ends
 // the function that called Poll, whose own caller gets [ErrGoexit].
 func (t *Thread) Poll() { t.core().Poll() }

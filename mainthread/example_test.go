@@ -2,7 +2,11 @@ package mainthread_test
 
 import (
 	"fmt"
+	"log"
+	"sync/atomic"
+	"time"
 
+	"github.com/treadle/treadle"
 	"github.com/treadle/treadle/mainthread"
 )
 
@@ -17,4 +21,22 @@ func Example() {
 	// posted
 	// called
 	// true
+}
+
+// A main function with its own frame loop defers detach, so that the last posts run.
+func ExampleAttach() {
+	detach, err := mainthread.Attach(treadle.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer detach()
+
+	var done atomic.Bool
+	go func() {
+		defer done.Store(true)
+		mainthread.Go(func() { fmt.Println("saved") })
+	}()
+	for ; !done.Load(); time.Sleep(time.Second / 60) {
+		mainthread.Thread().PollFor(2 * time.Millisecond)
+	}
 }

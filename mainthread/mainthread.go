@@ -10,7 +10,8 @@
 //	func TestMain(m *testing.M) { mainthread.Init(func() { m.Run() }) }
 //
 // A program that keeps its main function serves the thread from there instead,
-// with [Serve], or with the Loop, Poll or PollFor method of [Thread].
+// with [Serve] or the Loop method of [Thread]. A loop of its own around Poll or
+// PollFor goes between [Attach] and detach, so that its last posts run too.
 //
 // The guarantees of package treadle hold. Where a treadle.Thread would return an
 // error, the functions here panic with it; [Thread] offers the former. But when
