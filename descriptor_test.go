@@ -54,9 +54,19 @@ func TestDescriptorIsReadableWhileCallsWait(t *testing.T) {
 	ok(t, th.Close())
 	_, err := th.Descriptor()
 	is(t, err, treadle.ErrClosed)
-	if _, err := readable(fd, 0); err == nil {
-		t.Error("the descriptor is still open")
+}
+
+// The runtime may take the number at once for something else, but not every time.
+func TestDescriptorEndsWithItsThread(t *testing.T) {
+	for range 100 {
+		th := start(t, treadle.Config{})
+		fd := descriptor(t, th)
+		ok(t, th.Close())
+		if _, err := readable(fd, 0); err != nil {
+			return
+		}
 	}
+	t.Error("the descriptor is still open")
 }
 
 func TestDescriptorLosesNoWakeUp(t *testing.T) {

@@ -91,7 +91,7 @@ func ExampleThread_TryGo() {
 }
 
 func ExampleConfig_watchdog() {
-	reports := make(chan string, 1)
+	reports := make(chan string, 8) // A slow machine may add some.
 	t, err := treadle.Start(treadle.Config{
 		StallAfter: 50 * time.Millisecond,
 		OnStall: func(waited time.Duration, thread, sender []byte) {

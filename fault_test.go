@@ -193,9 +193,9 @@ func TestEachCallBeginsLocked(t *testing.T) {
 				runtime.UnlockOSThread()
 			}
 		}
-		// Should a preemption move the goroutine, the calls are refused instead.
+		// Should a preemption move the goroutine, that call panics and the rest are refused.
 		for range 10 {
-			_ = th.Do(unlockAll)
+			testutil.Recovered(func() { _ = th.Do(unlockAll) })
 			_ = th.Do(func() {
 				if runtime.UnlockOSThread(); !bytes.Contains(debug.Stack(), []byte("locked to thread")) {
 					t.Error("a call that unlocks once is not locked")
@@ -261,7 +261,9 @@ func leaveThread() {
 	for range 100_000 {
 		runtime.UnlockOSThread()
 	}
-	for sys.ThreadID() == id {
+	// It ends locked to the new thread, so that it cannot move back.
+	for runtime.LockOSThread(); sys.ThreadID() == id; runtime.LockOSThread() {
+		runtime.UnlockOSThread()
 		go func() { runtime.LockOSThread(); time.Sleep(time.Millisecond) }()
 		runtime.Gosched()
 	}

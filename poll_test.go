@@ -183,23 +183,25 @@ func TestPollSeesPastCancelledCalls(t *testing.T) {
 }
 
 func TestGoexitInWakeLosesNoCall(t *testing.T) {
-	var th *treadle.Thread
-	th = start(t, treadle.Config{Wake: func() {
-		if th.IsCurrent() {
-			runtime.Goexit()
+	synctest.Test(t, func(t *testing.T) {
+		var th *treadle.Thread
+		th = start(t, treadle.Config{Wake: func() {
+			if th.IsCurrent() {
+				runtime.Goexit()
+			}
+		}})
+		ran := 0
+		count := func() { ran++ }
+		is(t, th.Do(func() {
+			for _, f := range []func(){nothing, count, count} {
+				is(t, <-async(func() error { return th.Go(f) }), nil)
+			}
+			th.PollFor(0) // It leaves two calls behind, and so fires Wake.
+		}), treadle.ErrGoexit)
+		if ok(t, th.Close()); ran != 2 {
+			t.Errorf("%d posts ran, want 2", ran)
 		}
-	}})
-	ran := 0
-	count := func() { ran++ }
-	is(t, th.Do(func() {
-		for _, f := range []func(){nothing, count, count} {
-			is(t, <-async(func() error { return th.Go(f) }), nil)
-		}
-		th.PollFor(0) // It leaves two calls behind, and so fires Wake.
-	}), treadle.ErrGoexit)
-	if ok(t, th.Close()); ran != 2 {
-		t.Errorf("%d posts ran, want 2", ran)
-	}
+	})
 }
 
 // Whichever call uses up the wake, a loop that starts later is woken.

@@ -505,7 +505,7 @@ func TestPoolGrowsWhenEachTakesTheNewThread(t *testing.T) {
 	})
 }
 
-func TestLesseesThatWaitForEachOther(t *testing.T) {
+func TestLeaseHoldersThatWaitForEachOther(t *testing.T) {
 	for name, wait := range map[string]func(context.Context, *pool, *treadle.Thread) error{
 		"Do": func(ctx context.Context, p *pool, _ *treadle.Thread) error { return p.Do(ctx, use) },
 		"Lease": func(ctx context.Context, p *pool, _ *treadle.Thread) error {

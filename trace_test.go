@@ -162,17 +162,15 @@ func TestWatchdogReportsWhoeverIsKeptWaiting(t *testing.T) {
 // These goroutines are too many to stop at once, so the stack comes in a later report.
 func TestWatchdogAmongManyGoroutines(t *testing.T) {
 	out, code := testutil.InChild(t, func() {
-		end := make(chan struct{})
-		defer close(end)
-		for range 2100 {
-			go func() { <-end }()
-		}
 		stalls := make(chan string, 100)
 		th := start(t, treadle.Config{StallAfter: time.Millisecond, OnStall: func(_ time.Duration, thread, _ []byte) { stalls <- string(thread) }})
 		running, gate := make(chan struct{}), make(chan struct{})
 		defer close(gate)
 		postSite(th, func() { close(running); stuckOn(gate) })
 		<-running
+		for range 2100 { // Any sooner, and a slow start could spend the budget for dumps.
+			go func() { <-gate }()
+		}
 		ok(t, th.Go(nothing))
 		for report := ""; !strings.Contains(report, ".stuckOn("); {
 			if report = <-stalls; !strings.Contains(report, "goroutine") {

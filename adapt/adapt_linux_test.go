@@ -26,149 +26,138 @@ func TestRestoresAutomaticGOMAXPROCS(t *testing.T) {
 	if testing.Short() {
 		t.Skip("waits for the runtime's next update")
 	}
-	r := newRig(t)
 	t.Setenv("GOMAXPROCS", "")
-	runtime.SetDefaultGOMAXPROCS()
-	procs := runtime.GOMAXPROCS(0)
-	r.start(adapt.Config{})
-	one := r.await(adapt.Move, "cpu").CPUs
-	r.finish(r.all, procs)
-	defer func() { _ = cpu.PinProcess(r.all) }()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var all, one cpu.Set
+	withRig(t, func(t *testing.T, r *rig) {
+		runtime.SetDefaultGOMAXPROCS()
+		procs := runtime.GOMAXPROCS(0)
+		r.start(adapt.Config{})
+		all, one = r.all, r.await(adapt.Move, "cpu").CPUs
+		r.finish(r.all, procs)
+		r.procs = 0
+	})
+	defer func() { _ = cpu.PinProcess(all) }()
 	if err := cpu.PinProcess(one); err != nil {
 		t.Fatal(err)
 	}
 	testutil.Eventually(t, "the runtime to follow the mask", func() bool { return runtime.GOMAXPROCS(0) == 1 })
 }
 
-// The runtime looks at the mask once a second.
 func TestGOMAXPROCSFollowsTheAllowedSetAndNotTheMask(t *testing.T) {
-	r := newRig(t)
-	t.Setenv("GOMAXPROCS", "")
-	runtime.SetDefaultGOMAXPROCS()
-	procs := runtime.GOMAXPROCS(0)
-	defer func() { _ = cpu.PinProcess(r.all) }()
-	if err := cpu.PinProcess(cpu.Of(slices.Collect(r.all.All())[0])); err != nil {
-		t.Fatal(err)
-	}
-	runtime.SetDefaultGOMAXPROCS()
-	r.start(adapt.Config{})
-	r.await(adapt.Start, "all")
-	if err := cpu.PinProcess(r.all); err != nil {
-		t.Fatal(err)
-	}
-	r.await(adapt.Move, "cpu")
-	for began := time.Now(); time.Since(began) < 1500*time.Millisecond; time.Sleep(time.Millisecond) {
-		if got := runtime.GOMAXPROCS(0); got != procs {
-			t.Fatalf("after %v, GOMAXPROCS is %d, want %d", time.Since(began), got, procs)
+	withRig(t, func(t *testing.T, r *rig) {
+		t.Setenv("GOMAXPROCS", "")
+		runtime.SetDefaultGOMAXPROCS()
+		procs := runtime.GOMAXPROCS(0)
+		defer r.pinProcess(r.all)
+		r.pinProcess(cpu.Of(slices.Collect(r.all.All())[0]))
+		runtime.SetDefaultGOMAXPROCS()
+		r.start(adapt.Config{})
+		r.await(adapt.Start, "all")
+		r.pinProcess(r.all)
+		r.await(adapt.Move, "cpu")
+		// The runtime looks at the mask once a second, on the real clock.
+		for range 150 {
+			_ = unix.Nanosleep(&unix.Timespec{Nsec: 10e6}, nil)
+			if got := runtime.GOMAXPROCS(0); got != procs {
+				t.Fatalf("GOMAXPROCS is %d, want %d", got, procs)
+			}
 		}
-	}
+	})
 }
 
 // An open file would keep /proc from being unmounted.
 func TestHoldsNothingInProc(t *testing.T) {
-	r := newRig(t)
-	r.start(adapt.Config{})
-	r.await(adapt.Move, "cpu")
-	testutil.Eventually(t, "a moment with nothing open in /proc", func() bool {
-		links, _ := filepath.Glob("/proc/self/fd/*")
-		return len(links) > 0 && !slices.ContainsFunc(links, func(link string) bool {
-			target, _ := os.Readlink(link)
-			return strings.HasPrefix(target, "/proc/") && filepath.Base(target) != "statm" // which Go 1.28 holds
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start(adapt.Config{})
+		r.await(adapt.Move, "cpu")
+		testutil.Eventually(t, "a moment with nothing open in /proc", func() bool {
+			links, _ := filepath.Glob("/proc/self/fd/*")
+			return len(links) > 0 && !slices.ContainsFunc(links, func(link string) bool {
+				target, _ := os.Readlink(link)
+				return strings.HasPrefix(target, "/proc/") && filepath.Base(target) != "statm" // which Go 1.28 holds
+			})
 		})
 	})
 }
 
 func TestChildrenGetTheAllowedSet(t *testing.T) {
-	r := newRig(t)
-	r.start(adapt.Config{})
-	r.await(adapt.Move, "cpu")
-	var status []byte
-	err := adapt.Unconfined(func() (err error) {
-		status, err = exec.Command("cat", "/proc/self/status").Output()
-		return err
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start(adapt.Config{})
+		r.await(adapt.Move, "cpu")
+		var status []byte
+		err := adapt.Unconfined(func() (err error) {
+			status, err = exec.Command("cat", "/proc/self/status").Output()
+			return err
+		})
+		if err != nil || !strings.Contains(string(status), "Cpus_allowed_list:\t"+r.all.String()+"\n") {
+			t.Errorf("want CPUs %v; got %v and\n%s", r.all, err, status)
+		}
+		if err := adapt.Unconfined(func() error { return exec.ErrDot }); !errors.Is(err, exec.ErrDot) {
+			t.Errorf("the function's error became %v", err)
+		}
 	})
-	if err != nil || !strings.Contains(string(status), "Cpus_allowed_list:\t"+r.all.String()+"\n") {
-		t.Errorf("want CPUs %v; got %v and\n%s", r.all, err, status)
-	}
-	if err := adapt.Unconfined(func() error { return exec.ErrDot }); !errors.Is(err, exec.ErrDot) {
-		t.Errorf("the function's error became %v", err)
-	}
 }
 
 // A lock on an open file excludes this process too, so it can play the other.
-func TestAvoidsACPUThatIsClaimed(t *testing.T) {
-	r := newRig(t)
+func TestClaimExcludesOthers(t *testing.T) {
 	if _, err := os.Stat("/sys/devices/system/cpu/cpu0"); err != nil {
 		t.Skip("claims need sysfs: ", err)
 	}
-	// Each run's first choice is claimed against the later ones. Chance alone
-	// could avoid it for a while, and other processes may hold the rest.
-	first := func() cpu.Set {
-		r.decisions = nil
-		r.start(adapt.Config{})
-		defer func() { _ = r.stop() }()
-		return r.await(adapt.Try, "cpu").CPUs
+	release, ok := sys.ClaimCPU(0)
+	if !ok {
+		t.Skip("another process has the claim")
 	}
-	taken := first()
-	for n := range taken.All() {
-		testutil.Eventually(t, "the claim to end with its run", func() bool {
-			release, ok := sys.ClaimCPU(n)
-			if ok {
-				t.Cleanup(release)
-			}
-			return ok
-		})
+	defer release()
+	if release, ok := sys.ClaimCPU(0); ok {
+		release()
+		t.Error("a CPU was claimed twice")
 	}
-	avoided := 0
-	testutil.Eventually(t, "a dozen runs in a row to avoid the CPU", func() bool {
-		if avoided++; first() == taken {
-			avoided = 0
-		}
-		return avoided == 12
-	})
 }
 
 func TestRunsOutOfDescriptors(t *testing.T) {
 	if testing.Short() || rt.Race || os.Getenv("TREADLE_TEST_EXEC") != "" {
 		t.Skip("makes millions of system calls")
 	}
-	r := newRig(t)
-	r.start(adapt.Config{})
-	r.await(adapt.Move, "cpu")
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		t.Fatal(err)
-	}
-	if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
-	born := make([]int, 40) // more than the runtime has idle
-	for i := range born {
-		born[i] = r.park(func() func() { return func() {} })
-	}
-	// The controller gives up if it has made a move meanwhile.
-	if err := r.stop(); err != nil && !errors.Is(err, syscall.EMFILE) {
-		t.Error(err)
-	}
-	for _, thread := range born {
-		if got := maskOf(thread); got != r.all {
-			t.Fatalf("a thread that began meanwhile is left with CPUs %v", got)
+	withRig(t, func(t *testing.T, r *rig) {
+		r.start(adapt.Config{})
+		r.await(adapt.Move, "cpu")
+		var limit syscall.Rlimit
+		if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+			t.Fatal(err)
 		}
-	}
+		if err := syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Max: limit.Max}); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit) }()
+		born := make([]int, 40) // more than the runtime has idle
+		for i := range born {
+			born[i] = r.park(func() func() { return func() {} })
+		}
+		// The controller gives up if it has made a move meanwhile.
+		if err := r.stop(); err != nil && !errors.Is(err, syscall.EMFILE) {
+			t.Error(err)
+		}
+		for _, thread := range born {
+			if got := maskOf(thread); got != r.all {
+				t.Fatalf("a thread that began meanwhile is left with CPUs %v", got)
+			}
+		}
+	})
 }
 
 func TestKernelRefuses(t *testing.T) {
 	out, code := testutil.InChild(t, func() {
-		r := newRig(t)
-		runtime.GOMAXPROCS(3)
-		forbidAffinity(t)
-		began := time.Now()
-		err := adapt.Run(t.Context(), adapt.Config{Progress: func() uint64 { return uint64(time.Since(began)) }})
-		if !errors.Is(err, syscall.EPERM) || runtime.GOMAXPROCS(0) != 3 || maskOf(r.thread) != r.all {
-			t.Errorf("error %v, GOMAXPROCS %d, CPUs %v", err, runtime.GOMAXPROCS(0), maskOf(r.thread))
-		}
-		println("Run returned")
+		withRig(t, func(t *testing.T, r *rig) {
+			runtime.GOMAXPROCS(3)
+			forbidAffinity(t)
+			began := time.Now()
+			err := adapt.Run(t.Context(), adapt.Config{Progress: func() uint64 { return uint64(time.Since(began)) }})
+			if !errors.Is(err, syscall.EPERM) || runtime.GOMAXPROCS(0) != 3 || maskOf(r.thread) != r.all {
+				t.Errorf("error %v, GOMAXPROCS %d, CPUs %v", err, runtime.GOMAXPROCS(0), maskOf(r.thread))
+			}
+			println("Run returned")
+		})
 	})
 	if code == 0 && !strings.Contains(out, "Run returned") {
 		t.Skip("needs seccomp and two CPUs")

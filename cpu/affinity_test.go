@@ -22,6 +22,7 @@ func TestMain(m *testing.M) { os.Exit(testutil.NoLeaks(m.Run())) }
 
 // twoCPUs returns the allowed set, and two of its CPUs.
 func twoCPUs(t *testing.T) (all, a, b cpu.Set) {
+	testutil.SpareThreads(8)
 	all, err := cpu.Allowed()
 	if err != nil {
 		t.Fatal(err)
@@ -141,14 +142,16 @@ func TestPinProcessWhileThreadsComeAndGo(t *testing.T) {
 	}
 	for i := range 10 {
 		want := [...]cpu.Set{a, b}[i%2]
-		must(t, cpu.PinProcess(want))
-		tasks, err := sys.Tasks()
-		must(t, err)
-		for _, task := range tasks {
-			if mask, err := sys.TaskMask(task); err == nil && cpuset.FromBits(mask).String() != want.String() {
-				t.Fatalf("round %d: thread %d has CPUs %v, want %v", i, task, cpuset.FromBits(mask), want)
-			}
-		}
+		// The OS may keep a thread half made, and so out of reach, for as long as it likes.
+		testutil.Eventually(t, "every thread to have CPUs "+want.String(), func() bool {
+			must(t, cpu.PinProcess(want))
+			tasks, err := sys.Tasks()
+			must(t, err)
+			return !slices.ContainsFunc(tasks, func(task int) bool {
+				mask, err := sys.TaskMask(task)
+				return err == nil && cpuset.FromBits(mask).String() != want.String()
+			})
+		})
 	}
 }
 

@@ -34,8 +34,7 @@ type shutdown struct {
 }
 
 // allowsPost reports whether the entry that is running may post another.
-func (s *shutdown) allowsPost(q *queue) bool {
-	now := rt.Nanotime()
+func (s *shutdown) allowsPost(q *queue, now int64) bool {
 	if s.steps == 0 {
 		s.began = now
 	}
@@ -46,7 +45,9 @@ func (s *shutdown) allowsPost(q *queue) bool {
 }
 
 // acceptsOwnPost reports whether the thread may post while Init or detach drains it.
-func (m *Main) acceptsOwnPost() bool { return !m.queue.closed() || m.shutdown.allowsPost(&m.queue) }
+func (m *Main) acceptsOwnPost() bool {
+	return !m.queue.closed() || m.shutdown.allowsPost(&m.queue, rt.Nanotime())
+}
 
 // endLoop runs the last round of a Loop after which nothing serves the thread. The
 // queue stays open, but other goroutines' new calls must not keep the loop going. It
@@ -75,7 +76,7 @@ func (m *Main) endLoop(cause error) error {
 
 // postInLastRound queues a post from the thread itself, and extends the round to it.
 func (m *Main) postInLastRound(f func()) error {
-	allowed := m.shutdown.allowsPost(&m.queue)
+	allowed := m.shutdown.allowsPost(&m.queue, rt.Nanotime())
 	err := m.server.post(f)
 	if allowed {
 		m.shutdown.end = m.queue.end()

@@ -39,7 +39,7 @@ func TestWhoChangedGOMAXPROCS(t *testing.T) {
 }
 
 func withNoQuota(cpus int) *procs {
-	return &procs{last: cpus, automatic: true, usual: cpus, quotaAt: time.Now()}
+	return &procs{last: cpus, automatic: true, usual: cpus, quotaAt: time.Now().Add(time.Hour)}
 }
 
 func TestGivesWayToAProgramThatSetsGOMAXPROCSJustBefore(t *testing.T) {

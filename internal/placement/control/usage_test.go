@@ -5,6 +5,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/treadle/treadle/internal/test/testutil"
 )
 
 func TestUsageCountsSwitches(t *testing.T) {
@@ -28,20 +30,20 @@ func TestUsageCountsSwitches(t *testing.T) {
 func TestUsageCountsWaitsForAMutex(t *testing.T) {
 	read := newUsageReader()
 	before := read()
-	var (
-		mu      sync.Mutex
-		waiters sync.WaitGroup
-	)
-	mu.Lock()
-	for range 200 { // The runtime times one wait in eight.
-		waiters.Go(func() { mu.Lock(); defer mu.Unlock() })
-	}
-	time.Sleep(50 * time.Millisecond)
-	mu.Unlock()
-	waiters.Wait()
-	if d := read().Since(before).LockWait; d <= 0 {
-		t.Errorf("200 goroutines waited %v in all", d)
-	}
+	testutil.Eventually(t, "a wait to be counted", func() bool {
+		var (
+			mu      sync.Mutex
+			blocked sync.WaitGroup
+		)
+		mu.Lock()
+		for range 200 { // The runtime times one wait in eight.
+			blocked.Go(func() { mu.Lock(); defer mu.Unlock() })
+		}
+		time.Sleep(20 * time.Millisecond)
+		mu.Unlock()
+		blocked.Wait()
+		return read().Since(before).LockWait > 0
+	})
 }
 
 func TestUsageCountsStalls(t *testing.T) {
