@@ -9,6 +9,9 @@ const rowLegend = `Ratio: the baseline's cost over Treadle's, so above 1 is a ga
 rounds. Spread: its 95% interval, or the range of under six rounds. --list names each baseline.
 Limit: the ratio of a server with no locked thread. k/s: thousands of requests a second.`
 
+// levelSpread is how far a tie's spread may reach. A wider one could hide a gain or a loss.
+const levelSpread = 1.25
+
 // verdict says whether all of the spread is on one side, and the ratio is more than a tie.
 func (r rowSummary) verdict() string {
 	switch {
@@ -16,7 +19,7 @@ func (r rowSummary) verdict() string {
 		return "gain"
 	case r.RatioHigh < 1 && r.Ratio < tied.low:
 		return "LOSS"
-	case tied.low <= r.Ratio && r.Ratio <= tied.high:
+	case tied.low <= r.Ratio && r.Ratio <= tied.high && r.RatioLow > 1/levelSpread && r.RatioHigh < levelSpread:
 		return "level"
 	}
 	return "unclear"

@@ -70,12 +70,11 @@ func TestRowTooFineForTheClock(t *testing.T) {
 }
 
 func TestRowVerdicts(t *testing.T) {
-	for want, r := range map[string]rowSummary{
-		"gain": {RatioLow: 1.01, Ratio: 1.1, RatioHigh: 2}, "LOSS": {RatioLow: 0.5, Ratio: 0.9, RatioHigh: 0.99},
-		"level": {RatioLow: 0.97, Ratio: 0.98, RatioHigh: 0.99}, "unclear": {RatioLow: 0.9, Ratio: 1.5, RatioHigh: 2},
+	for x, want := range map[[3]float64]string{
+		{1.01, 1.1, 2}: "gain", {0.5, 0.9, 0.99}: "LOSS", {0.97, 0.98, 0.99}: "level", {0.9, 1.5, 2}: "unclear", {0.1, 1, 5}: "unclear",
 	} {
-		if got := r.verdict(); got != want {
-			t.Errorf("%v (%v-%v) is %s, want %s", r.Ratio, r.RatioLow, r.RatioHigh, got, want)
+		if got := (rowSummary{RatioLow: x[0], Ratio: x[1], RatioHigh: x[2]}).verdict(); got != want {
+			t.Errorf("%v is %s, want %s", x, got, want)
 		}
 	}
 }

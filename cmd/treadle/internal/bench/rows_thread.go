@@ -26,18 +26,17 @@ func threadRows() []*Experiment {
 	spaced := func(pause time.Duration, figure string) sides {
 		return both(func(h host) workload { return bursts(h, pause, figure) }, channel, own).reporting(figure)
 	}
+	// Many brief trials even out where the kernel puts each one's threads, and few meet a stall of the machine.
+	const brief = 20 * time.Millisecond
 	one, many, empty := goroutines(1), goroutines(16), microseconds(0)
 	return slices.Concat(group("thread/", against, []row{
 		{name: "do", op: "a call to a Thread, back to back", work: calls, workers: one, size: empty, byDefault: true},
 		{name: "callers", op: "a call, from {workers} goroutines", work: calls, workers: many, size: empty},
-		{
-			name: "callers-worst", op: "the longest call, from {workers} goroutines", work: both(longestCall, channel, own).reporting("max"),
-			workers: many, size: empty, byDefault: true, length: 20 * time.Millisecond, // A longer trial would find the machine's own stalls.
-		},
+		{name: "callers-worst", op: "the longest call, from {workers} goroutines", work: both(longestCall, channel, own).reporting("max"), workers: many, size: empty, length: brief, byDefault: true},
 		{name: "frames", op: "a call, {size} a frame at 60 Hz", work: spaced(time.Second/60, "mean"), size: callsInFrame, length: 200 * time.Millisecond},
 		{name: "go", op: "a post", work: both(posts, channels(1), dedicated(treadle.Config{}))},
 		{name: "sporadic", op: "CPU for a call every ms", work: spaced(time.Millisecond, "cpu")},
-		{name: "sporadic-latency", op: "a lone call, one every ms", work: spaced(time.Millisecond, "p50"), byDefault: true},
+		{name: "sporadic-latency", op: "a lone call, one every ms", work: spaced(time.Millisecond, "p50"), length: brief, byDefault: true},
 		{name: "loaded", op: "a call, under load", work: calls, workers: one, size: empty, loaded: true},
 		{name: "one-p", op: "a call, on one P", work: calls, workers: one, size: empty, procs: 1},
 		{name: "one-cpu", op: "a call, on one CPU", work: both(onOneCPU, channel, own), workers: one, size: empty},
