@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/tools/go/analysis/unitchecker"
 
+	"github.com/treadle/treadle/cmd/treadle/internal/cmdline"
 	"github.com/treadle/treadle/cmd/treadle/threadvet"
 )
 
@@ -63,17 +64,6 @@ func isFlag(name string) func(string) bool {
 
 func hasFlag(args []string, name string) bool { return slices.ContainsFunc(args, isFlag(name)) }
 
-// afterChdir returns the length of a leading -C flag, which the go command wants first.
-func afterChdir(args []string) int {
-	switch {
-	case len(args) > 1 && isFlag("C")(args[0]):
-		return 2
-	case len(args) > 0 && strings.HasPrefix(strings.TrimLeft(args[0], "-"), "C="):
-		return 1
-	}
-	return 0
-}
-
 // goVet runs go vet with this program as its tool.
 func goVet(cmd *cobra.Command, args []string) error {
 	self, err := os.Executable()
@@ -90,7 +80,8 @@ func goVet(cmd *cobra.Command, args []string) error {
 	scope := sha256.Sum256(fmt.Appendf(nil, "%q %q", dir, args))
 	own := []string{"-vettool=" + self, fmt.Sprintf("-%s=%x", scopeFlag, scope[:8])}
 
-	vet := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"vet"}, slices.Insert(slices.Clone(args), afterChdir(args), own...))...)
+	_, rest := cmdline.CutChdir(args) // The go command wants that flag first.
+	vet := exec.CommandContext(cmd.Context(), "go", slices.Concat([]string{"vet"}, args[:len(args)-len(rest)], own, rest)...)
 	vet.Stdout, vet.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
 	return quietly(vet.Run())
 }
