@@ -82,9 +82,15 @@ func group(prefix, against string, rows []row) (experiments []*Experiment) {
 
 // orTooFine does w, and refuses a figure of which no ratio can be taken.
 func (w workload) orTooFine(t *trial) error {
-	err := w(t)
-	if err == nil && t.Samples[0].Value <= 0 {
+	if err := w(t); err != nil {
+		return err
+	}
+	s := t.Samples[0]
+	if s.Value <= 0 {
 		return measure.Unsupported("this system's clock is too coarse to measure it")
 	}
-	return err
+	if s.Extra[p99.unit] <= 0 {
+		delete(s.Extra, p99.unit)
+	}
+	return nil
 }

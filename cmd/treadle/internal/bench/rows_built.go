@@ -34,10 +34,7 @@ func built(p measure.Program, count int, args, figure string, env ...string) sid
 			if _, ok := got[figure]; err == nil && !ok {
 				err = fmt.Errorf("the workload printed no figure %s", figure)
 			}
-			t.Samples = []Sample{{Value: got[figure]}}
-			if tail, ok := got[kind+"-p99"]; ok {
-				t.Samples[0].Extra = map[string]float64{p99.unit: tail}
-			}
+			t.Samples = []Sample{{Value: got[figure], Extra: map[string]float64{p99.unit: got[kind+"-p99"]}}}
 			return err
 		}
 	}, false, true)

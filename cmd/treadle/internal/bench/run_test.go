@@ -45,7 +45,7 @@ func writeAll(t *testing.T, r *Result) string {
 func script(f func(variant string, p Point) (float64, error)) workload {
 	return func(t *trial) error {
 		value, err := f(t.Variant, t.Point)
-		t.Samples = []Sample{{Value: value}}
+		t.Samples = []Sample{{Value: value, Extra: map[string]float64{p99.unit: 0}}} // as from a coarse clock
 		return err
 	}
 }
