@@ -54,7 +54,7 @@ func TestTrafficRefusesWrongAnswers(t *testing.T) {
 		"500": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "done", http.StatusInternalServerError) },
 		"oop": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "oops\n") },
 	} {
-		if _, err := send(t, Traffic{Conns: 1, Length: time.Second}, handler); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := send(t, Traffic{Conns: 1, Length: time.Minute}, handler); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
