@@ -58,6 +58,7 @@ func (p *Page) Histogram(h Histogram) {
 	if c.drawn {
 		Axis{Label: cmp.Or(h.Label, "latency"), Log: true, Duration: true}.apply(&c.X)
 		c.rows(names)
+		c.Y.Label.Text = "count (logarithmic)"
 	}
 	p.chart(h.Title, c, vg.Length(axisHeight+max(120, 44*len(names))), 12)
 }
