@@ -46,6 +46,9 @@ func TestLoopWakesOnceForEachWaitAndOnlyWhileItRuns(t *testing.T) {
 				default:
 				}
 				is(t, errors.Join(l.Go(func() { ran++ }), l.Do(func() { ran++ })), nil)
+				// On one P, Go runs two goroutines that wake each other ahead of the rest, until it
+				// happens to preempt one. On a busy machine that can take minutes.
+				runtime.Gosched()
 			}
 		})
 	}

@@ -154,7 +154,7 @@ func TestWakeFiresOnlyBetweenInitAndExit(t *testing.T) {
 			},
 		})
 		sender := async(func() (err error) {
-			for err == nil {
+			for ; err == nil; runtime.Gosched() {
 				err = th.Go(nothing)
 			}
 			return err
