@@ -50,9 +50,9 @@ func doctorCommand() *cobra.Command {
 		Short: "Show what a Go program loses to threads and cgo, where, and what to do",
 		Long: `Doctor reads an execution trace of any Go program (Go 1.22 or later, plain or
 gzipped), and ranks by time lost: short C calls, calls that sleep or pile up
-threads, cgo's pointer check, waits for a P, queues for a Thread or Pool,
-hand-offs to locked threads, and goroutines that mostly pass work to each other.
-It ends by saying whether "treadle build" would help.
+threads, cgo's pointer check, waits for a P, queues for a Thread, a Pool or a
+mutex around C calls, hand-offs to locked threads, and goroutines that mostly pass
+work to each other. It ends by saying whether "treadle build" would help.
 
 The exit code is 0, or 1 if the input is unusable or damaged, or 3 if --fail-over
 is exceeded.`,

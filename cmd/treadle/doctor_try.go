@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/treadle/treadle/cmd/treadle/internal/doctor"
 	"github.com/treadle/treadle/cmd/treadle/internal/instrument"
-	runtimereport "github.com/treadle/treadle/internal/placement/report"
 )
 
 const maxTryRounds = 1000
@@ -37,7 +34,7 @@ func (f *doctorFlags) tryBuilds(cmd *cobra.Command, args []string, r *doctor.Rep
 	cmd.PrintErrf("treadle: building %d variants, and running each %d times\n", len(variants), f.rounds+1)
 	programs := map[doctor.Variant]*instrument.Program{}
 	for _, v := range variants {
-		builder := instrument.Builder{Stock: v == doctor.Stock || v == doctor.Unchecked, Adapt: v == doctor.Adapt}
+		builder := instrument.Builder{Stock: v == doctor.Stock, Adapt: v == doctor.Adapt}
 		program, err := buildUntilSignal(cmd.Context(), signals, builder, args)
 		if err != nil {
 			return fmt.Errorf("--try: %w", err)
@@ -45,45 +42,15 @@ func (f *doctorFlags) tryBuilds(cmd *cobra.Command, args []string, r *doctor.Rep
 		defer program.Close()
 		programs[v] = program
 	}
-	run := func(v doctor.Variant, env ...string) (doctor.Run, error) {
-		if v == doctor.Unchecked {
-			env = append(env, "GODEBUG="+os.Getenv("GODEBUG")+",cgocheck=0")
-		}
-		return runUnseen(programs[v].Command(cmd.Context(), append(instrument.DefaultEnv(), env...)...), signals)
+	run := func(v doctor.Variant) (doctor.Run, error) {
+		return runUnseen(programs[v].Command(cmd.Context(), instrument.DefaultEnv()...), signals)
 	}
-
-	// The first run of a new file is slow, so it is not timed. It gives the runtime's counts.
-	counts := filepath.Join(filepath.Dir(programs[doctor.Treadle].Path), "counts.json")
 	for _, v := range variants {
-		var env []string
-		if v == doctor.Treadle {
-			env = []string{"TREADLE_REPORT=json:" + counts}
-		}
-		if _, err := run(v, env...); err != nil {
+		if _, err := run(v); err != nil { // The first run of a new file is slow, so it is not timed.
 			return err
 		}
 	}
-	if err := r.Try(f.rounds, variants, func(v doctor.Variant) (doctor.Run, error) { return run(v) }); err != nil {
-		return err
-	}
-	r.Advice.Trial.Counts = readCounts(counts)
-	return nil
-}
-
-// readCounts returns the counts in a report that are not zero. A program that
-// ends by exec, or runs elsewhere through -exec, leaves none.
-func readCounts(name string) map[string]int64 {
-	data, _ := os.ReadFile(name)
-	all, _ := runtimereport.Read(bytes.NewReader(data))
-	counts := map[string]int64{}
-	for _, change := range all.Changes {
-		for name, n := range change.Counts {
-			if n > 0 {
-				counts[change.Name+"/"+name] = int64(n)
-			}
-		}
-	}
-	return counts
+	return r.Try(f.rounds, variants, run)
 }
 
 // runUnseen times child, and drops its output.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/treadle/treadle/cmd/treadle/internal/doctor"
 )
@@ -57,17 +58,19 @@ func TestDoctorNamesCallbacksAndTriesItsAdvice(t *testing.T) {
 		}
 	}
 	t.Chdir(dir)
-	// The costs are set high, so that a slow machine does not drown them.
-	r := doctorReport(t, "--try", "--rounds", "2", "--crossing", "140ns", ".", "runs")
+	// At this cost, crossings take all of the time on a machine of any speed.
+	r := doctorReport(t, "--try", "--rounds", "2", "--crossing", "1ms", ".", "runs")
 	if len(r.Exported) != 2 || r.Exported["onRow"] != 100_000 || r.Exported["onEnd"] != 1 {
 		t.Errorf("callbacks by name: %v", r.Exported)
 	}
-	if len(r.Findings) == 0 || !strings.Contains(r.Findings[0].Evidence[0], "100,001 callbacks to onRow, onEnd") {
+	if r.CCalls != 1 || !slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool {
+		return strings.Contains(f.Evidence[0], "100,001 callbacks to onRow, onEnd")
+	}) {
 		t.Errorf("findings: %+v", r.Findings)
 	}
 	runs, _ := os.ReadFile("runs")
 	if a := r.Advice; !strings.HasPrefix(a.Command, "treadle build ") || !strings.HasSuffix(a.Command, " .") || a.Trial.Rounds != 2 || len(runs) != 1+2*3 ||
-		r.Untraced != a.Trial.Stock || a.Trial.Counts["leaf/calls"] == 0 {
+		r.Untraced != a.Trial.Stock {
 		t.Errorf("advice %+v, after %d runs", a, len(runs))
 	}
 	if _, _, err := doctorSays(t, "run", "--try", "."); err == nil || !strings.Contains(err.Error(), "ends by itself, and succeeds") {
@@ -80,16 +83,23 @@ func TestDoctorRunSeesMoreThanTheTrace(t *testing.T) {
 		t.Skip("builds a program with cgo, for Linux")
 	}
 	for name, kind := range map[string]doctor.Kind{"teams": doctor.CThreads, "exhaust": doctor.PileUp, "queue": doctor.Queue} {
-		r := doctorReport(t, "./internal/doctor/testdata/outside", name)
-		if !slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool { return f.Kind == kind && strings.HasPrefix(f.Site.Function, "main."+name) }) {
-			t.Errorf("%s: %+v", name, r.Findings)
+		// The program cannot tell when doctor has looked at it, so it holds on for longer each time.
+		for hold := 50 * time.Millisecond; ; hold *= 4 {
+			r := doctorReport(t, "./internal/doctor/testdata/outside", name, hold.String())
+			if slices.ContainsFunc(r.Findings, func(f doctor.Finding) bool { return f.Kind == kind && strings.HasPrefix(f.Site.Function, "main."+name) }) {
+				break
+			}
+			if hold > 30*time.Second {
+				t.Fatalf("%s: %+v", name, r.Findings)
+			}
 		}
 	}
 }
 
 // BenchmarkAdvice examines programs that are built on other people's modules. It
 // fails unless the first finding is the expected one, and a trial bears the advice
-// out. It needs the headers of SQLite, zstd, LevelDB and SDL2, and a quiet machine:
+// out. It needs the headers of SQLite, zstd, LevelDB, SDL2, GEOS, Brotli,
+// ZeroMQ and libseccomp, and a quiet machine:
 //
 //	go test -run '^$' -bench Advice -benchtime 1x
 func BenchmarkAdvice(b *testing.B) {
@@ -104,6 +114,10 @@ func BenchmarkAdvice(b *testing.B) {
 		{"symbols sleep", doctor.SleepingCalls, false},
 		{"symbols", doctor.ShortCalls, false},
 		{"keys", doctor.ShortCalls, false},
+		{"names", doctor.ShortCalls, false},
+		{"shapes", doctor.Queue, false},
+		{"replies", doctor.SleepingCalls, true},
+		{"packs", "", true},
 		{"rows", doctor.ShortCalls, true},
 		{"blocks", doctor.ShortCalls, true},
 		{"cells", "", true},

@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/mitchellh/go-wordwrap v1.0.1
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/treadle/treadle v0.0.0-20270102113005-988c02c5a20b
 	github.com/spf13/cobra v1.10.2

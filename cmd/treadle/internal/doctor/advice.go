@@ -2,9 +2,7 @@ package doctor
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,16 +51,13 @@ func buildCommand(args []string) string {
 	return strings.Join(words, " ")
 }
 
-// notableCount leaves out what the runtime counts in any program as it starts.
-const notableCount = 100
-
 // advice returns the sentence before the command, the command if it is worth
 // running, and the sentences after it.
 func (r *Report) advice() (verdict, command string, notes []string) {
 	a, t := r.Advice, r.Advice.Trial
 	switch {
 	case a.Little && t == nil:
-		return "There is little to gain from treadle build.", "", nil
+		return "The trace shows little to gain from treadle build.", "", nil
 	case t == nil:
 		return "With no change to the code, this build may help with " + findings(r.helped(faster)) + ":",
 			a.Command, []string{`"treadle doctor run --try" measures what it gains.`}
@@ -77,15 +72,6 @@ func (r *Report) advice() (verdict, command string, notes []string) {
 		count(t.Rounds, "round"), ratio(t.Ratio, t.Low, t.High), duration(t.Stock), duration(t.Advised))}
 	if t.CPU > 0 {
 		notes = append(notes, fmt.Sprintf("It used %s the CPU time.", ratio(t.CPU, t.CPULow, t.CPUHigh)))
-	}
-	var did []string
-	for _, name := range slices.Sorted(maps.Keys(t.Counts)) {
-		if n := t.Counts[name]; n >= notableCount {
-			did = append(did, printable(name)+" "+commas(n))
-		}
-	}
-	if did != nil {
-		notes = append(notes, "The runtime counted: "+strings.Join(did, ", ")+".")
 	}
 	return verdict, command, notes
 }

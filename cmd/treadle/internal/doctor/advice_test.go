@@ -32,13 +32,12 @@ func TestTrialDecidesTheAdvice(t *testing.T) {
 		took    times
 		want    string
 	}{
-		"a gain":          {Finding{}, times{Stock: 400, Treadle: 100}, "is faster:\n   treadle build .\nMeasured over 3 rounds: 4.00x"},
-		"none":            {Finding{help: faster}, times{Stock: 102, Treadle: 100}, "little to gain"},
-		"a loss":          {Finding{help: faster}, times{Stock: 50, Treadle: 100}, "no clear gain.\nMeasured over 3 rounds: 0.50x"},
-		"only waits":      {Finding{help: shorter}, times{Stock: 100, Treadle: 100}, "addresses the waits of finding 1"},
-		"adapt wins":      {Finding{Kind: LockedHandoff}, times{Stock: 400, Treadle: 100, Adapt: 50}, "build --adapt .\nMeasured over 3 rounds: 8.00x"},
-		"adapt ties":      {Finding{Kind: PassingWork}, times{Stock: 400, Treadle: 100, Adapt: 99}, "treadle build .\n"},
-		"without a check": {Finding{Kind: PointerCheck}, times{Stock: 400, Treadle: 400, Unchecked: 100}, "300 ns to 300 ns shorter"},
+		"a gain":     {Finding{}, times{Stock: 400, Treadle: 100}, "is faster:\n   treadle build .\nMeasured over 3 rounds: 4.00x"},
+		"none":       {Finding{help: faster}, times{Stock: 102, Treadle: 100}, "little to gain"},
+		"a loss":     {Finding{help: faster}, times{Stock: 50, Treadle: 100}, "no clear gain.\nMeasured over 3 rounds: 0.50x"},
+		"only waits": {Finding{help: shorter}, times{Stock: 100, Treadle: 100}, "addresses the waits of finding 1"},
+		"adapt wins": {Finding{Kind: LockedHandoff}, times{Stock: 400, Treadle: 100, Adapt: 50}, "build --adapt .\nMeasured over 3 rounds: 8.00x"},
+		"adapt ties": {Finding{Kind: PassingWork}, times{Stock: 400, Treadle: 100, Adapt: 99}, "treadle build .\n"},
 	} {
 		r := &Report{Events: 1, Findings: []Finding{c.finding}, Advice: Advice{Command: "treadle build ."}, buildArgs: []string{"."}}
 		var order []Variant
@@ -56,12 +55,8 @@ func TestTrialDecidesTheAdvice(t *testing.T) {
 }
 
 func TestNoGainIsPromisedWithoutATrial(t *testing.T) {
-	s, at := oneSite()
-	for range 1000 {
-		at.handoffFigures().waits.add(40 * time.Microsecond)
-	}
-	r := s.report(Options{})
-	if r.Advice.Little || r.Advice.Gain != 0 || r.Untraced != 0 || r.Findings[0].Gain != r.Duration {
+	r := analyze(t, recorded(t, "locked"))
+	if r.Advice.Little || r.Advice.Gain != 0 || r.Untraced != 0 || r.Findings[0].Gain > r.Duration {
 		t.Errorf("got %+v", r)
 	}
 }

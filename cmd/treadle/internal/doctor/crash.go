@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // A Crash is what a program printed as it died for want of threads. Its trace
@@ -49,7 +48,7 @@ func ReadCrash(stderr io.Reader) *Crash {
 			counted = true
 		case counted && len(frames) < deepestFrames:
 			if m := functionLine.FindStringSubmatch(line); m != nil {
-				frames = append(frames, Frame{Function: m[1] + m[2]}.printable())
+				frames = append(frames, Frame{Function: printable(m[1] + m[2])})
 			} else if m := positionLine.FindStringSubmatch(line); m != nil && len(frames) > 0 {
 				f := &frames[len(frames)-1]
 				f.File = printable(m[1])
@@ -65,7 +64,7 @@ func ReadCrash(stderr io.Reader) *Crash {
 func (c *Crash) add(frames []Frame) {
 	if i, by := c.sites.blame(frames); by > byTool {
 		at := c.sites.site(frames[i])
-		at.stack = frames
+		at.common = &stack{frames: frames}
 		c.threads[at]++
 	}
 }
@@ -77,10 +76,10 @@ func (c *Crash) explain(r *Report) {
 	}
 	at := slices.MaxFunc(c.sites.all, func(a, b *site) int { return c.threads[a] - c.threads[b] })
 	f, n := at.finding(PileUp, new(histogram), ""), c.threads[at]
-	name, inC := callee(at.stack)
+	name, inC := callee(f.Stack)
 	f.Count, f.Peak, f.Title, f.Remedy = int64(n), n, "The program died of thread exhaustion", boundCalls(inC)
 	f.Evidence = []string{fmt.Sprintf("As it died, %s held a thread each, in %s.", count(n, "goroutine"), name)}
-	if !inC && !slices.ContainsFunc(at.stack, func(f Frame) bool { return strings.Contains(f.Function, "Syscall") }) {
+	if !inC && find(f.Stack, "Syscall") < 0 {
 		f.Evidence = []string{fmt.Sprintf("As it died, %s were waiting here, each locked to a thread.", count(n, "goroutine"))}
 		f.Remedy = "Lock fewer goroutines at a time, or have them share the threads of a treadle.Pool."
 	}

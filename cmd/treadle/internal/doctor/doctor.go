@@ -86,7 +86,7 @@ func (f Frame) String() string {
 type Finding struct {
 	Kind Kind  `json:"kind"`
 	Site Frame `json:"site"`
-	// Lost is summed over goroutines, as CPU time is, so it can exceed the
+	// Lost is summed over Ps, or for a wait over goroutines, so it can exceed the
 	// length of the trace.
 	Lost time.Duration `json:"lost_ns"`
 
@@ -122,6 +122,25 @@ func (f *Finding) estimate(low, likely, high time.Duration) {
 		f.LostLow, f.LostHigh = low, high
 	}
 }
+
+// most returns the upper bound of the time lost.
+func (f *Finding) most() time.Duration { return max(f.Lost, f.LostHigh) }
+
+// significant returns nothing unless the findings together lose at least
+// floor. A loop may spread its loss over many lines, so each of them need not.
+// Those that lose little, in themselves and beside the worst, are dropped.
+func significant(found []Finding, floor time.Duration) []Finding {
+	var total, worst time.Duration
+	for _, f := range found {
+		total, worst = total+f.likely(), max(worst, f.likely())
+	}
+	return slices.DeleteFunc(found, func(f Finding) bool { return total < floor || f.likely() < min(worst/10, 5*floor) })
+}
+
+// likely returns the time lost, or the middle of its range if nothing more is known.
+func (f *Finding) likely() time.Duration { return cmp.Or(f.Lost, f.LostHigh/2) }
+
+func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }
 
 // Latency sums up a distribution. The quantiles are good to about 6%.
 type Latency struct {
@@ -181,15 +200,16 @@ func Analyze(r io.Reader, opts Options) (*Report, error) {
 		return nil, err
 	}
 	s.clipped = in.format == oldestFormat
-	end, err := in.each(s.event)
-	if err != nil {
+	err = in.each(s.event)
+	report := s.report(opts)
+	if err := in.explain(report, err); err != nil {
 		return nil, err
 	}
-	report := s.report(opts)
-	report.Warning, report.Damaged = end.warning, end.damaged
-	report.Truncated = end.warning != "" && !end.damaged
 	return report, nil
 }
+
+// trifleShare is the share of the first finding's loss under which another is left out.
+const trifleShare = 0.02
 
 func (s *scheduler) report(opts Options) *Report {
 	s.finish()
@@ -206,7 +226,7 @@ func (s *scheduler) report(opts Options) *Report {
 		buildArgs:  opts.BuildArgs,
 	}
 	for _, at := range s.sites.all {
-		if c := at.calls; c != nil && c.inC {
+		if c := &at.calls; c.inC {
 			r.CCalls += c.calls
 			r.Callbacks += c.callbacks
 			r.inC.merge(&c.spans)
@@ -218,9 +238,13 @@ func (s *scheduler) report(opts Options) *Report {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(b.Lost, a.Lost), cmp.Compare(b.LostHigh, a.LostHigh))
 	})
+	if len(r.Findings) > 0 {
+		least := scale(min(r.Findings[0].most(), r.Duration), trifleShare)
+		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Peak == 0 && f.most() < least })
+	}
 	for i := range r.Findings {
 		if f := &r.Findings[i]; f.GainThreads == 0 {
-			f.Gain = min(max(f.Lost, f.LostHigh), r.Duration)
+			f.Gain = min(f.most(), r.Duration)
 		}
 	}
 	opts.Crash.explain(r)

@@ -17,6 +17,8 @@ const (
 	shownFindings = 20 // in full; the table lists all
 )
 
+var activityNames = []string{inGo: "Go", inC: "C", inKernel: "system call"}
+
 // Page returns the report as a page, titled with the name of the trace.
 func (r *Report) Page(name string) *page.Page {
 	p := page.New("treadle doctor: " + name)
@@ -91,7 +93,7 @@ func (h *histogram) plot(title, label string) page.Histogram {
 func (t *timeline) plot(threads int, end time.Duration) page.Timeline {
 	out := page.Timeline{
 		Title:  "What each thread did; the height is its share of the time",
-		States: []string{inGo: "Go", inC: "C", inKernel: "system call"},
+		States: activityNames,
 	}
 	lanes := slices.Clone(t.lanes)
 	if len(lanes) > shownLanes {
@@ -143,17 +145,13 @@ func (l *lane) spans(width, end time.Duration) (spans []page.Span) {
 }
 
 func (t *timeline) levels(end time.Duration) page.Lines {
-	calls := page.Series{Name: "threads in C or a system call", Steps: true}
-	waits := page.Series{Name: "goroutines back from C, waiting for a P", Steps: true}
-	for i := range t.next + 1 {
-		at, l := float64(min(time.Duration(i)*t.width(), end)), t.peaks[max(min(i, t.next-1), 0)]
-		calls.Points = append(calls.Points, page.Point{X: at, Y: float64(l.inCalls)})
-		waits.Points = append(waits.Points, page.Point{X: at, Y: float64(l.pWaiting)})
+	lines := page.Lines{Title: "All threads", X: page.Axis{Label: "time", Duration: true}, Y: page.Axis{Label: "mean number of threads"}}
+	for a := range activities {
+		series := page.Series{Name: activityNames[a], Steps: true}
+		for i, start := 0, time.Duration(0); start < end && i < slots; i, start = i+1, start+t.width() {
+			series.Points = append(series.Points, page.Point{X: float64(start), Y: float64(t.sum.slots[i][a]) / float64(min(t.width(), end-start))})
+		}
+		lines.Series = append(lines.Series, series)
 	}
-	return page.Lines{
-		Title:  "Calls in progress",
-		X:      page.Axis{Label: "time", Duration: true},
-		Y:      page.Axis{Label: "most at once"},
-		Series: []page.Series{calls, waits},
-	}
+	return lines
 }

@@ -3,6 +3,7 @@ package doctor
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -17,8 +18,7 @@ const (
 	headerSize   = 16
 	oldestFormat = 22
 
-	// From markedFormat on, each generation marks its end, so the reader decodes
-	// it without reading ahead.
+	// From markedFormat on, each generation marks its end, and the reader does not read beyond.
 	markedFormat = 26
 )
 
@@ -34,13 +34,13 @@ var errEmpty = errors.New("the input is empty; expected an execution trace")
 
 // An input is a trace being read.
 type input struct {
-	raw    tally // the bytes as they came
-	plain  tally // the bytes of the trace itself
-	heap   heapLimit
-	format int
-	events *trace.Reader
-	buf    *bufio.Reader // between plain and events
-	whole  int64         // the bytes of the generations that have been read whole, from markedFormat on
+	raw                   tally // the bytes as they came
+	plain                 tally // the bytes of the trace itself
+	heapStart, heapGrowth int64 // see checkHeap
+	format                int
+	events                *trace.Reader
+	buf                   *bufio.Reader // between plain and events
+	whole                 int64         // the bytes of the generations that have been read whole, from markedFormat on
 }
 
 // A tally counts a stream, and remembers how it ended, which the trace reader's
@@ -66,7 +66,7 @@ func (t *tally) Read(p []byte) (n int, err error) {
 
 // open checks that r holds a trace.
 func open(r io.Reader, maxMemory int64) (*input, error) {
-	in := &input{raw: tally{r: r}, heap: limitHeap(maxMemory)}
+	in := &input{raw: tally{r: r}, heapStart: heapSize(), heapGrowth: maxMemory}
 	// A bufio.Reader that is larger than the reads from it holds an error back
 	// until the data before it is used up. So in.plain sees the end only when
 	// the trace reader asks for more.
@@ -88,10 +88,7 @@ func open(r io.Reader, maxMemory int64) (*input, error) {
 	in.plain = tally{r: buf, check: in.withinLimits}
 	in.buf = bufio.NewReaderSize(&in.plain, bufferSize)
 	if in.events, err = trace.NewReader(in.buf); err != nil {
-		if in.format > markedFormat {
-			return nil, fmt.Errorf("the trace is in the format of Go 1.%d, which is newer than this treadle reads; update treadle", in.format)
-		}
-		return nil, fmt.Errorf("the trace's header is damaged: %w", err)
+		return nil, fmt.Errorf("the header of this trace from Go 1.%d is damaged, or newer than this treadle reads; update treadle", in.format)
 	}
 	return in, nil
 }
@@ -112,21 +109,8 @@ func formatOf(head []byte) (format int, _ error) {
 	return format, nil
 }
 
-func (in *input) withinLimits() error {
-	if in.plain.bytes > freeExpansion+maxExpansion*in.raw.bytes {
-		return errExpansion
-	}
-	return in.heap.check()
-}
-
-// An ending says how a trace falls short. It is zero for a whole one.
-type ending struct {
-	warning string
-	damaged bool // and otherwise truncated
-}
-
-// each calls f for every event. An error means that there is nothing to report.
-func (in *input) each(f func(*trace.Event)) (_ ending, err error) {
+// each calls f for every event, and returns the error that ended the reading.
+func (in *input) each(f func(*trace.Event)) (err error) {
 	// Decoding is over half of the work, so it gets a core of its own.
 	const batches, size = 8, 1024
 	empty, full := make(chan []trace.Event, batches), make(chan []trace.Event, batches)
@@ -142,58 +126,42 @@ func (in *input) each(f func(*trace.Event)) (_ ending, err error) {
 			full <- batch[:n]
 		}
 	}()
-	var usable bool
 	for batch := range full {
 		for i := range batch {
-			usable = usable || batch[i].Kind() != trace.EventSync
 			f(&batch[i])
 		}
 		clear(batch) // An event keeps its generation's tables alive.
 		empty <- batch
 	}
-	return in.explain(err, usable)
+	return err
 }
 
-// explain interprets the error that ended the reading. The trace is usable if
-// any event came before it.
-func (in *input) explain(err error, usable bool) (ending, error) {
+// explain notes in r how the trace falls short, given the error that ended the reading.
+// It returns an error if there is nothing to report.
+func (in *input) explain(r *Report, err error) error {
 	if limit, ok := errors.AsType[limitError](errors.Join(in.plain.err, err)); ok {
-		return ending{}, limit
+		return limit
 	}
-	var (
-		clean  = err == io.EOF //nolint:errorlint // A wrapped EOF is one that came too early.
-		ended  = errors.Is(in.plain.err, io.EOF)
-		marked = in.format >= markedFormat
-	)
-	if in.plain.err != nil && !ended {
-		err = in.plain.err
-	}
-	cause, _, _ := strings.Cut(err.Error(), "\n") // The reader appends a dump of its state.
-	cause = printable(strings.TrimSuffix(cause, ":"))
-
-	verdict, damaged := "damaged", true
-	switch {
-	case ended && clean && usable && (!marked || in.whole == in.plain.bytes):
-		return ending{}, nil
-	case ended && (clean || marked), errors.Is(in.plain.err, io.ErrUnexpectedEOF):
-		if !usable {
-			return ending{warning: unread}, nil
+	clean := err == io.EOF && (in.format < markedFormat || in.whole == in.plain.bytes) //nolint:errorlint // A wrapped EOF came too early.
+	if errors.Is(in.plain.err, io.EOF) || errors.Is(in.plain.err, io.ErrUnexpectedEOF) {
+		if r.Events == 0 {
+			r.Truncated, r.Warning = true, unread
+		} else if !clean || !errors.Is(in.plain.err, io.EOF) {
+			r.Truncated, r.Warning = true, truncated
 		}
-		return ending{warning: truncated}, nil
-	case ended && !marked:
-		// The last generation is decoded after the end has been seen, and a
-		// missing part of it fails in the same ways as a wrong one.
-		verdict, damaged = "damaged or truncated", false
-	case in.plain.err != nil && !ended && errors.Is(in.plain.err, in.raw.err):
-		verdict, damaged = "truncated by an error", false
+		return nil
 	}
-	switch {
-	case usable:
-		return ending{fmt.Sprintf("The trace is %s (%s). The report covers what came before.", verdict, cause), damaged}, nil
-	case ended && !marked:
-		return ending{warning: fmt.Sprintf("The trace is %s (%s): nothing could be read.", verdict, cause)}, nil
+	cause, _, _ := strings.Cut(cmp.Or(in.plain.err, err).Error(), "\n") // The reader appends a dump of its state.
+	verdict := "damaged"
+	if r.Truncated = in.plain.err != nil && errors.Is(in.plain.err, in.raw.err); r.Truncated {
+		verdict = "truncated by an error"
 	}
-	return ending{}, fmt.Errorf("the trace is %s, and unreadable: %s", verdict, cause)
+	verdict += " (" + printable(strings.TrimSuffix(cause, ":")) + ")"
+	if r.Events == 0 {
+		return fmt.Errorf("the trace is %s, and unreadable", verdict)
+	}
+	r.Damaged, r.Warning = !r.Truncated, "The trace is "+verdict+". The report covers what came before."
+	return nil
 }
 
 // read fills batch with events. The reader panics on some damaged traces.
@@ -211,5 +179,5 @@ func (in *input) read(batch []trace.Event) (n int, err error) {
 			in.whole = in.plain.bytes - int64(in.buf.Buffered())
 		}
 	}
-	return n, in.heap.check() // Goroutines and sites take memory without any reading.
+	return n, in.checkHeap() // Goroutines and sites take memory without any reading.
 }

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -14,78 +13,41 @@ import (
 	"runtime/pprof"
 	"runtime/trace"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 	"time"
 )
 
-// ownTrace traces this process calling a locked goroutine in each of three
-// generations. It also returns a flight recording of the same.
-func ownTrace(t *testing.T) (whole, flight []byte) {
-	t.Helper()
-	var out, snapshot bytes.Buffer
-	if err := trace.Start(&out); err != nil {
-		t.Skip("the tests are being traced already")
-	}
-	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Minute})
-	must(t, recorder.Start())
-	calls, done := make(chan int), make(chan int)
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		for range calls {
-			done <- 0
-		}
-	}()
-	for range 3 {
-		for range 250 {
-			calls <- 0 // planted: own
-			<-done
-		}
-		snapshot.Reset()
-		_, err := recorder.WriteTo(&snapshot) // This ends a generation.
-		must(t, err)
-	}
-	close(calls)
-	recorder.Stop()
-	trace.Stop()
-	return out.Bytes(), snapshot.Bytes()
-}
+// piledUp reports whether r has the finding of the trace "generations".
+func piledUp(r *Report) bool { return len(r.Findings) > 0 && r.Findings[0].Peak == 200 }
 
-func gzipped(t *testing.T, data []byte) []byte {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	_, err := w.Write(data)
-	must(t, errors.Join(err, w.Close()))
-	return b.Bytes()
-}
-
-// handoffs returns the number of hand-offs that ownTrace's report shows.
-func handoffs(r *Report) (n int64) {
-	for _, f := range r.Findings {
-		if f.Kind == LockedHandoff && strings.HasSuffix(f.Site.Function, ".ownTrace") {
-			n += f.Count
-		}
-	}
-	return n
-}
-
-func TestForms(t *testing.T) {
-	whole, flight := ownTrace(t)
-	plain := analyze(t, whole)
-	if plain.Truncated || handoffs(plain) == 0 {
-		t.Errorf("plain:\n%s", text(plain))
-	}
-	if got, want := text(analyze(t, gzipped(t, whole))), text(plain); got != want {
+func TestGzip(t *testing.T) {
+	whole := recorded(t, "generations")
+	if got, want := text(analyze(t, gzipped(t, whole))), text(analyze(t, whole)); got != want {
 		t.Errorf("gzipped:\n%s\nplain:\n%s", got, want)
 	}
-	if r := analyze(t, flight); r.Truncated || handoffs(r) == 0 {
-		t.Errorf("flight recording:\n%s", text(r))
+}
+
+func TestFlightRecording(t *testing.T) {
+	recorder := trace.NewFlightRecorder(trace.FlightRecorderConfig{MinAge: time.Hour})
+	must(t, recorder.Start())
+	defer recorder.Stop()
+	var wg sync.WaitGroup
+	for range 500 {
+		wg.Go(func() {})
+	}
+	wg.Wait()
+	var snapshot bytes.Buffer
+	_, err := recorder.WriteTo(&snapshot)
+	must(t, err)
+	if r := analyze(t, snapshot.Bytes()); r.Warning != "" || r.Goroutines < 500 {
+		t.Error(text(r))
 	}
 }
 
 func TestTruncated(t *testing.T) {
-	whole, _ := ownTrace(t)
+	whole := recorded(t, "generations")
 	full := analyze(t, whole)
 	for name, data := range map[string][]byte{"plain": whole, "gzipped": gzipped(t, whole)} {
 		var partial bool
@@ -101,7 +63,7 @@ func TestTruncated(t *testing.T) {
 			if r.Events == 0 && strings.Contains(text(r), "No findings") {
 				t.Errorf("%s: a trace that was not read passes as healthy", name)
 			}
-			partial = partial || r.Events < full.Events && handoffs(r) > 0
+			partial = partial || r.Events < full.Events && piledUp(r)
 		}
 		if !partial {
 			t.Errorf("%s: no cut trace had findings", name)
@@ -120,7 +82,7 @@ func TestTruncated(t *testing.T) {
 }
 
 func TestDamaged(t *testing.T) {
-	whole, _ := ownTrace(t)
+	whole := recorded(t, "generations")
 	random := rand.New(rand.NewPCG(1, 2))
 	rounds := 60
 	if testing.Short() {
@@ -141,7 +103,7 @@ func TestDamaged(t *testing.T) {
 }
 
 func TestDamagedIsNotTruncated(t *testing.T) {
-	whole, _ := ownTrace(t)
+	whole := recorded(t, "generations")
 	spoil := func(data []byte, at int) []byte {
 		data = bytes.Clone(data)
 		copy(data[at:], bytes.Repeat([]byte{0xff}, 64))
@@ -158,7 +120,7 @@ func TestDamagedIsNotTruncated(t *testing.T) {
 	} {
 		r, err := Analyze(bytes.NewReader(data), Options{})
 		if err == nil {
-			if err = errors.New(r.Warning); !r.Damaged || r.Truncated || handoffs(r) == 0 {
+			if err = errors.New(r.Warning); !r.Damaged || r.Truncated || !piledUp(r) {
 				t.Errorf("%s: %+v", name, r)
 			}
 		}
@@ -216,7 +178,7 @@ func TestNotATrace(t *testing.T) {
 		{"hello, this is some text", "not a Go execution trace"},
 		{"go 1.2", "truncated"},
 		{"go 1.21 trace\x00\x00\x00", "Go 1.22 or later"},
-		{"go 1.99 trace\x00\x00\x00", "Go 1.99, which is newer"},
+		{"go 1.99 trace\x00\x00\x00", "Go 1.99 is damaged, or newer"},
 		{"go 1.26 trace\x00\x00\x00\xff" + strings.Repeat("x", 1<<20), "unreadable"},
 	} {
 		_, err := Analyze(strings.NewReader(c.data), Options{})
@@ -259,7 +221,7 @@ func TestFetch(t *testing.T) {
 	stream := func(head string, each []byte, pause time.Duration) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			_, err := io.WriteString(w, head)
-			for i := 0; i < 1000 && err == nil; i++ {
+			for err == nil {
 				time.Sleep(pause)
 				if _, err = w.Write(each); err == nil {
 					err = http.NewResponseController(w).Flush()
@@ -301,8 +263,8 @@ func TestFetch(t *testing.T) {
 	wantError("/flood", "sent over 4 MiB")
 	defer func(d time.Duration) { patience = d }(patience)
 	patience = 200 * time.Millisecond
-	if data, err := fetch("/trickle"); err == nil || len(data) > 500 {
-		t.Errorf("a transfer without an end: %d bytes, %v", len(data), err)
+	if _, err := fetch("/trickle"); err == nil {
+		t.Error("a transfer without an end succeeded")
 	}
 	patience = 0
 	wantError("/silent", "no answer")

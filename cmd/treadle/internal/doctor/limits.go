@@ -27,20 +27,18 @@ type limitError string
 
 func (e limitError) Error() string { return string(e) }
 
-var errExpansion = limitError(fmt.Sprintf(
-	"the gzip data unpacks to over %d times its size, which no trace does", maxExpansion))
+func (in *input) withinLimits() error {
+	if in.plain.bytes > freeExpansion+maxExpansion*in.raw.bytes {
+		return limitError(fmt.Sprintf("the gzip data unpacks to over %d times its size, which no trace does", maxExpansion))
+	}
+	return in.checkHeap()
+}
 
-// A heapLimit bounds the growth of the heap. The size of the input would be a
-// poor measure: the trace reader spends from 2 to over 100 bytes on each byte,
-// according to the size of the batches.
-type heapLimit struct{ start, growth int64 }
-
-func limitHeap(growth int64) heapLimit { return heapLimit{heapSize(), growth} }
-
-func (l heapLimit) check() error {
-	if heapSize()-l.start > l.growth {
-		return limitError(fmt.Sprintf(
-			"reading the trace takes over %d MiB of memory; if the machine has more, raise --max-memory", l.growth>>20))
+// checkHeap bounds the growth of the heap. The size of the input would be a poor
+// measure: the trace reader spends from 2 to over 100 bytes on each byte.
+func (in *input) checkHeap() error {
+	if heapSize()-in.heapStart > in.heapGrowth {
+		return limitError(fmt.Sprintf("reading the trace takes over %d MiB of memory; if the machine has more, raise --max-memory", in.heapGrowth>>20))
 	}
 	return nil
 }

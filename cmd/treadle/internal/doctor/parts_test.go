@@ -78,22 +78,15 @@ func TestTimelineKeepsTotals(t *testing.T) {
 		now  time.Duration
 	)
 	l, random := tl.newLane(1), rand.New(rand.NewPCG(5, 6))
-	tl.gauge(0, 7, 0)
 	for range 5000 {
 		a, d := activity(random.IntN(int(activities))), time.Duration(random.Int64N(1<<random.IntN(30)))
 		tl.add(l, a, now, now+d)
 		want[a] += d
 		now += d
-		tl.gauge(now, 1, 0)
 	}
 	for a := range activities {
-		if got := l.total(a); got != want[a] {
+		if got := l.total(a); got != want[a] || tl.sum.total(a) != got {
 			t.Errorf("activity %d: %v, want %v", a, got, want[a])
-		}
-	}
-	for i, peak := range tl.peaks[:tl.next] {
-		if peak.inCalls != 1 && i > 0 || peak.inCalls != 7 && i == 0 {
-			t.Errorf("slot %d has a peak of %d", i, peak.inCalls)
 		}
 	}
 }
@@ -114,6 +107,32 @@ func blockedFromTheStart(t *testing.T, function string) *Report {
 		s.event(&e)
 	}
 	return s.report(Options{})
+}
+
+func TestWaitsCountOnlyBehindGo(t *testing.T) {
+	for ran, want := range map[time.Duration]time.Duration{3 * time.Millisecond: 0, 18 * time.Millisecond: 10 * time.Millisecond} {
+		s, at := oneSite()
+		s.gomaxprocs, s.ran = 2, ran
+		s.gotP(&goroutine{call: callState{site: at, waiting: true}}, false)
+		if got := at.calls.behind; got != want {
+			t.Errorf("while two Ps ran Go code for %v of 10 ms, a wait lost %v, want %v", ran, got, want)
+		}
+	}
+}
+
+func TestTriflesAreLeftOut(t *testing.T) {
+	for waited, want := range map[time.Duration]int{0: 1, 90 * time.Millisecond: 2, 300 * time.Millisecond: 1} {
+		s, at := oneSite()
+		s.now, at.calls.inC, at.calls.calls = 300*time.Millisecond, true, 40_000 // which cost 1 ms
+		at.calls.spans.add(100)
+		at.queue = queueFigures{stack: s.sites.none, callee: "C.f", unused: waited}
+		for range fewestSlow {
+			at.queue.waits.add(waited)
+		}
+		if r := s.report(Options{}); len(r.Findings) != want {
+			t.Errorf("beside waits of %v:\n%s", waited, text(r))
+		}
+	}
 }
 
 func TestCallsThatPredateTheTrace(t *testing.T) {

@@ -18,42 +18,19 @@ const (
 
 	// Goroutines on channels that overlap by more than this are doing real
 	// work side by side.
-	mostOverlap = 0.15
+	mostOverlap = 0.3
 
 	// If a mutex is held for long, its waiters sleep, Ps go idle, and a woken
 	// waiter often starts on another P. What overlaps then is real work.
 	mostMoved = 0.1
-
-	// Whoever runs beside a mutex's holder spins, and by pulling its cache line
-	// away slows the holder by about half as much again.
-	contention = 1.5
 )
-
-// overlap integrates the part of running time that is due to goroutines running
-// side by side: with n running, (n-1)/n of each one's time.
-type overlap struct {
-	running int
-	since   time.Duration
-	total   float64
-}
-
-// change adds to the number running, and returns the integral so far.
-func (o *overlap) change(now time.Duration, by int) float64 {
-	if o.running > 1 {
-		o.total += float64(now-o.since) * float64(o.running-1) / float64(o.running)
-	}
-	o.running += by
-	o.since = now
-	return o.total
-}
 
 // passFigures describe the runs that ended in a wait for another goroutine at a site.
 type passFigures struct {
 	runs   histogram
-	beside time.Duration // overlap in those runs, capped as they are
+	beside time.Duration // for how long others ran during those
 	moved  int64         // runs on another P than the one that woke the goroutine
-	mutex  bool
-	stack  []Frame // of the first wait
+	stack  *stack        // of the last wait
 }
 
 // forOthers reports whether the trace gives this reason for a wait that another goroutine ends.
@@ -66,48 +43,40 @@ func forOthers(reason string) bool {
 }
 
 // pass handles a goroutine that waits, and has no part in a hand-off to a locked one.
-func (s *scheduler) pass(g *goroutine, st *stack, reason string, beside time.Duration) {
+func (s *scheduler) pass(g *goroutine, st *stack, reason string) {
 	if s.gomaxprocs < 2 || !forOthers(reason) {
 		return
 	}
-	if st.site.passes == nil {
-		st.site.passes = &passFigures{mutex: st.mutex, stack: framesOf(st.id)}
-	}
-	p, ran := st.site.passes, s.now-g.since
-	p.runs.add(ran)
-	if ran > longestRun {
-		beside = scale(beside, float64(longestRun)/float64(ran))
-	}
-	p.beside += beside
-	if g.wokenOn != nil && g.wokenOn != g.proc {
+	p := &st.site.passes
+	p.runs.add(s.spent(g))
+	p.stack, p.beside = st, p.beside+s.ran-g.since.ran-s.spent(g)
+	if g.wake.on != nil && g.wake.on != g.proc {
 		p.moved++
 	}
 }
 
 func (s *scheduler) passingWork() []Finding {
 	var (
-		all           histogram
-		worst         *site
-		lost, most    time.Duration
-		typical, side time.Duration
+		all        histogram
+		worst      *site
+		lost, most time.Duration
 	)
 	for _, at := range s.sites.all {
-		p := at.passes
-		if p == nil {
+		p := &at.passes
+		if p.runs.n == 0 {
 			continue
 		}
 		ran := p.runs.capped(longestRun)
 		loss := min(time.Duration(p.runs.n)*passPrice*s.crossing, ran)
 		switch mean := ran / time.Duration(p.runs.n); {
-		case p.mutex && mean <= briefOnMutex && float64(p.moved) <= mostMoved*float64(p.runs.n):
-			loss = max(loss, scale(p.beside, contention))
-		case !p.mutex && mean <= briefOnChannel && p.beside <= scale(ran, mostOverlap):
+		case p.stack.mutex && mean <= briefOnMutex && float64(p.moved) <= mostMoved*float64(p.runs.n):
+			loss = max(loss, min(p.beside, ran)) // Whoever runs beside the holder spins.
+		case !p.stack.mutex && mean <= briefOnChannel && p.beside <= scale(p.runs.sum, mostOverlap):
 		default:
 			continue
 		}
 		all.merge(&p.runs)
-		lost, typical, side = lost+loss, typical+ran, side+p.beside
-		if loss > most {
+		if lost += loss; loss > most {
 			worst, most = at, loss
 		}
 	}
@@ -116,19 +85,16 @@ func (s *scheduler) passingWork() []Finding {
 	}
 	f := worst.finding(PassingWork, &all, "run between waits")
 	f.estimate(lost/priceDoubt, lost, lost*priceDoubt)
-	f.Count, f.Stack = all.n, worst.passes.stack
+	f.Count, f.Stack = all.n, worst.passes.stack.frames
 	f.Title = "Goroutines mostly pass work to each other"
 	cause := "Each wait and wake-up takes CPU time, and spare Ps search for work in vain."
 	f.Remedy = "Pass more work at a time."
-	if worst.passes.mutex {
+	if worst.passes.stack.mutex {
 		cause = "They contend for a mutex, so those that run beside its holder mostly spin."
 		f.Remedy = "Take the lock less often, or split it."
 	}
 	f.Remedy += " Or try fewer cores: set GOMAXPROCS=1, or let adapt.Run with the policy Batch keep a placement only if it wins."
-	f.Evidence = []string{
-		fmt.Sprintf("%.0f%% of the running time is in %s, each ending in a wait for another goroutine (%s).",
-			min(100*float64(all.sum)/float64(s.busy), 100), count(all.n, "brief run"), f.summary()),
-		fmt.Sprintf("On average %.1f ran at once, on %s. %s", float64(typical)/float64(max(typical-side, 1)), count(s.maxProcs, "P"), cause),
-	}
+	f.Evidence = []string{fmt.Sprintf("%.0f%% of the running time is in %s, each ending in a wait for another goroutine (%s).",
+		min(100*float64(all.sum)/float64(s.busy), 100), count(all.n, "brief run"), f.summary()), cause}
 	return []Finding{f}
 }

@@ -18,24 +18,26 @@ const (
 	tracedGap = time.Microsecond
 )
 
-// checkFigures describe the preemptions inside the pointer check at a site.
+// checkFigures describe the pointer check at a site.
 type checkFigures struct {
-	samples int
+	calls   int64
+	before  time.Duration // the runs of Go code before those
+	samples int           // preemptions inside the check
 	ran     time.Duration // what they stand for
 }
 
 func (s *scheduler) pointerChecks() (found []Finding) {
 	for _, at := range s.sites.all {
-		c := at.calls
-		if c == nil || at.checks.samples < fewestSamples || c.beforeChecked < time.Duration(c.checked)*tracedGap || c.checked == 0 {
+		c := &at.checks
+		if c.samples < fewestSamples || c.calls == 0 || c.before < time.Duration(c.calls)*tracedGap {
 			continue
 		}
-		lost, doubt := scale(min(at.checks.ran, c.beforeChecked), s.onCPU()), 2/math.Sqrt(float64(at.checks.samples))
-		f := at.finding(PointerCheck, &c.spans, "time in C")
+		lost, doubt := scale(min(c.ran, c.before), s.onCPU()), 2/math.Sqrt(float64(c.samples))
+		f := at.finding(PointerCheck, &at.calls.spans, "time in C")
 		f.estimate(scale(lost, max(1-doubt, 0)), lost, scale(lost, 1+doubt))
-		f.Count, f.Title = c.checked, "cgo's pointer check"
+		f.Count, f.Title = c.calls, "cgo's pointer check"
 		f.Evidence = []string{
-			fmt.Sprintf("%s to %s pass Go pointers, and %s found the goroutine checking them.", count(c.checked, "call"), c.named(), count(at.checks.samples, "preemption")),
+			fmt.Sprintf("%s to %s pass Go pointers, and %s found the goroutine checking them.", count(c.calls, "call"), at.calls.named(), count(c.samples, "preemption")),
 			"For a pointer to one element, cgo checks the whole slice or array.",
 		}
 		f.Remedy = "Pass a copy of the element, or keep the array in C's memory. GODEBUG=cgocheck=0 switches the check off for the whole program."

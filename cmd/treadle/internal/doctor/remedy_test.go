@@ -26,7 +26,7 @@ func TestBatchIsNotItsOwnRemedy(t *testing.T) {
 	} {
 		const n = 20_000
 		s, at := oneSite()
-		calls := at.callFigures()
+		calls := &at.calls
 		calls.inC, calls.calls, calls.callees[c.callee] = true, n, n
 		for range n {
 			calls.spans.add(c.each)
@@ -45,13 +45,12 @@ func TestHandoffRemedyFollowsTheCaller(t *testing.T) {
 		treadle + "/internal/thread.(*Thread).Run": "was the machine busy?",
 	} {
 		s, at := oneSite()
-		at.stack = []Frame{{Function: "syscall.Read"}} // The line did something else first.
-		h := at.handoffFigures()
-		h.stack = []Frame{{Function: function}, at.Frame}
+		h := &at.handoffs
+		h.caller, h.target, h.spared = &stack{frames: []Frame{{Function: function}, at.Frame}}, s.sites.none, 1000
 		for range 1000 {
 			h.waits.add(5 * time.Microsecond)
 		}
-		if found := s.lockedHandoffs(); len(found) != 1 || !strings.Contains(found[0].Remedy, want) || !slices.Equal(found[0].Stack, h.stack) {
+		if found := s.lockedHandoffs(); len(found) != 1 || !strings.Contains(found[0].Remedy, want) || !slices.Equal(found[0].Stack, h.caller.frames) {
 			t.Errorf("%s: %+v", function, found)
 		}
 	}

@@ -13,39 +13,39 @@ type scheduler struct {
 	crossing time.Duration // see Options
 	watch    *Watch        // nil if there is none
 	births   []*watched    // those of its threads that are yet to appear
-	clipped  bool          // see clippedFrames
+	clipped  bool          // see unclip
 	sites    siteTable
 	timeline timeline
 
 	goroutines map[trace.GoID]*goroutine
 	threads    map[trace.ThreadID]*thread
 	procs      map[trace.ProcID]*proc
-
-	// Caches in front of the maps, indexed by the low bits of an ID.
-	recentG [64]*goroutine
-	recentM [64]*thread
-	recentP [64]*proc
+	callbacks  map[string]int64 // by name, where the trace logs them
 
 	start           trace.Time
 	began           time.Time // the same by the wall clock, if the trace tells
-	now             time.Duration
 	events, created int64
 	gomaxprocs      int
 	maxProcs        int
 
-	runnable  int
-	inCalls   int           // goroutines in C or a system call
-	pWaiting  int           // goroutines that left C and have no P yet
-	busy      time.Duration // running Go code, or in a call while holding a P
-	unwinding time.Duration // the part of busy that the tracer may have taken for stacks with C on them
-	held      int           // Ps whose goroutine runs Go code or is in a call
-	wanted    time.Duration // for how long runnable goroutines could have used each P
-	overlap   overlap
+	// Counts of goroutines.
+	running, runnable int
+	held              int // those that hold a P, in Go or in a call
+	locking           int // those that wait for a mutex
 
-	preempted moment // the last time that a goroutine that computes lost its P
-	longCall  moment // the start of the last long C call that has returned
+	clocks
+	busy      time.Duration // for how long Ps were held, less the tracer's slow work
+	preempted moment        // the last time that a goroutine that computes lost its P
+	longCall  moment        // the start of the last long C call that has returned
+}
 
-	callbacks map[string]int64 // by name, where the trace logs them
+// clocks run at rates that follow the scheduler's state. The difference between two
+// readings says what the rest of the program did while one goroutine ran or waited.
+type clocks struct {
+	now    time.Duration
+	ran    time.Duration // for how long goroutines ran Go code, summed
+	wanted time.Duration // for how long runnable goroutines could have used each P that was held
+	unused time.Duration // for how long each goroutine that waits for a mutex could have had an idle P
 }
 
 // A moment is when something happened, and where if that is known.
@@ -57,22 +57,19 @@ type moment struct {
 type goroutine struct {
 	id      trace.GoID
 	state   trace.GoState
-	since   time.Duration // when it entered that state
+	since   clocks        // when it entered that state
 	started time.Duration // when it last got a P
 	thread  *thread       // where it last ran
 	proc    *proc         // nil unless it holds one
-	wokenOn *proc         // its last waker's
 	origin  *site         // see stackKey
-	born    bool          // it started within the trace
+	last    *stack        // the latest that was seen
+	outer   *stack        // of its last call to C, for unclip
 	callsC  bool
 
-	last, prior     *stack // the two latest seen
-	lastID, priorID trace.Stack
-
-	call    callState
-	lock    lockState
-	wake    wakeState
-	overlap float64 // the scheduler's, when this last began to run
+	call  callState
+	lock  lockState
+	wake  wakeState
+	cycle cycle
 }
 
 type thread struct {
@@ -86,7 +83,6 @@ type thread struct {
 }
 
 type proc struct {
-	id        trace.ProcID
 	holder    *goroutine
 	vacated   time.Duration // when a goroutine last left it
 	stopped   time.Duration // when a thread last gave it up
@@ -108,19 +104,18 @@ func newScheduler(opts Options) *scheduler {
 }
 
 func (s *scheduler) event(e *trace.Event) {
-	kind := e.Kind()
-	if kind == trace.EventSync {
+	if e.Kind() == trace.EventSync {
 		if clock := e.Sync().ClockSnapshot; clock != nil && s.watch != nil && s.began.IsZero() {
 			s.began, s.births = clock.Wall.Add(e.Time().Sub(clock.Trace)), s.watch.births
 		}
-		s.endGeneration()
+		s.sites.endGeneration()
 		return
 	}
 	if s.events++; s.events == 1 {
 		s.start = e.Time()
 	}
 	s.advance(e.Time().Sub(s.start))
-	switch kind {
+	switch e.Kind() {
 	case trace.EventStateTransition:
 		if t := e.StateTransition(); t.Resource.Kind == trace.ResourceGoroutine {
 			s.goroutineMoves(e, &t)
@@ -139,15 +134,20 @@ func (s *scheduler) event(e *trace.Event) {
 	}
 }
 
-// advance moves the clock on to now.
+// advance moves the clocks on to now.
 func (s *scheduler) advance(now time.Duration) {
-	if now <= s.now {
-		return
+	passed := max(now-s.now, 0)
+	part := func(n, of int) time.Duration { return passed * time.Duration(min(n, of)) / time.Duration(of) }
+	s.now += passed
+	s.ran += passed * time.Duration(s.running)
+	s.busy += passed * time.Duration(s.held)
+	idle := max(s.gomaxprocs-s.held, 0)
+	if s.runnable > idle && s.held > 0 {
+		s.wanted += part(s.runnable-idle, s.held)
 	}
-	if unserved := s.runnable - max(s.gomaxprocs-s.held, 0); unserved > 0 && s.held > 0 {
-		s.wanted += (now - s.now) * time.Duration(min(unserved, s.held)) / time.Duration(s.held)
+	if s.locking > 0 {
+		s.unused += part(idle, s.locking)
 	}
-	s.now = now
 	s.creditBirths()
 }
 
@@ -156,7 +156,7 @@ func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 	g := s.goroutine(t.Resource.Goroutine())
 	if from == to {
 		// Each generation restates every state, with a stack if the goroutine never moved.
-		if to == trace.GoSyscall && g.call.site == nil && t.Stack != trace.NoStack {
+		if to == trace.GoSyscall && g.call.site == nil {
 			s.foundInCall(g, t.Stack)
 		}
 		return
@@ -180,85 +180,87 @@ func (s *scheduler) goroutineMoves(e *trace.Event, t *trace.StateTransition) {
 			s.resume(g)
 			s.handOver(g, m, p)
 		}
-		if g.proc == nil {
+		if s.running++; g.proc == nil {
 			s.held, g.started, p.computed = s.held+1, s.now, 0
 		}
 		g.thread, g.proc, m.last, p.holder = m, p, g.id, g
-		g.overlap = s.overlap.change(s.now, +1)
 	case trace.GoSyscall:
 		if from == trace.GoRunning {
 			s.enterCall(g, t.Stack)
+		} else if g.thread = s.thread(e.Thread()); from == trace.GoNotExist {
+			g.call.foreign, g.call.inC, g.callsC = true, true, true // It stands for a thread that C started.
 		} else {
-			g.thread = s.thread(e.Thread())
-			s.appearInCall(g, from, t.Stack)
+			s.foundInCall(g, t.Stack)
 		}
-		g.call.wanted = s.wanted
 	case trace.GoNotExist:
 		delete(s.goroutines, g.id)
-		s.recentG[g.id&63] = nil
 	}
 	if g.state = to; from != trace.GoUndetermined {
-		g.since = s.now
+		g.since = s.clocks
 	}
 }
 
-// woken handles the event that ends the wait of g.
-func (s *scheduler) woken(g *goroutine, e *trace.Event) {
-	switch waker := e.Goroutine(); {
-	case waker == trace.NoGoroutine && e.Proc() == trace.NoProc:
-		s.noticed(g, nil)
-	case waker == trace.NoGoroutine:
-		s.noticed(g, s.proc(e.Proc()))
-	case waker != g.id:
-		by := s.goroutine(waker)
-		st := s.see(by, e.Stack())
-		g.wokenOn, g.wake.busy = by.proc, s.held >= s.gomaxprocs
-		s.wake(g, by, st)
-		s.answer(g, by.thread, st)
-	}
-}
-
-// preempt handles a goroutine that is made to give up its P.
-func (s *scheduler) preempt(g *goroutine, st *stack) {
-	if st == nil || st.site == nil || g.proc == nil {
-		return
-	}
-	if s.now-g.since >= computing {
-		s.preempted, g.proc.computed = moment{s.now, st.site}, s.now-g.started
-	}
-	if st.checking {
-		st.site.checks.samples++
-		st.site.checks.ran += s.now - g.started
-	}
-}
+// spent returns for how long g has been in its state.
+func (s *scheduler) spent(g *goroutine) time.Duration { return s.now - g.since.now }
 
 // leave accounts for the state that g has been in until now.
 func (s *scheduler) leave(g *goroutine, to trace.GoState, t *trace.StateTransition) {
+	s.countCycle(g)
 	switch g.state {
 	case trace.GoRunnable:
 		s.runnable--
-		return
+	case trace.GoWaiting:
+		if g.wake.locking {
+			s.locking--
+		}
 	case trace.GoRunning:
-		s.busy += s.now - g.since
-		g.wake.worked += s.now - g.since
-		g.thread.inGo, g.thread.until = g.thread.inGo+s.now-g.since, s.now
-		s.timeline.add(g.thread.lane, inGo, g.since, s.now)
-		beside := s.overlap.change(s.now, -1) - g.overlap
+		s.running--
+		g.wake.worked += s.spent(g)
+		g.thread.inGo, g.thread.until = g.thread.inGo+s.spent(g), s.now
+		s.timeline.add(g.thread.lane, inGo, g.since.now, s.now)
 		switch to {
 		case trace.GoWaiting:
 			st := s.see(g, t.Stack)
-			s.block(g, st, t.Reason, time.Duration(beside))
-			g.wake.blocked(st, t.Reason)
+			s.block(g, st, t.Reason)
+			s.await(g, st, t.Reason)
 		case trace.GoRunnable:
-			if st := s.see(g, t.Stack); t.Reason == "preempted" {
-				s.preempt(g, st)
-			}
+			s.yield(g, s.see(g, t.Stack), t.Reason)
 		}
 	case trace.GoSyscall:
 		s.leaveCall(g, to)
 	}
 	if to != trace.GoRunning && to != trace.GoSyscall {
 		s.release(g)
+	}
+}
+
+// woken handles the event that ends the wait of g.
+func (s *scheduler) woken(g *goroutine, e *trace.Event) {
+	switch waker := e.Goroutine(); {
+	case waker == trace.NoGoroutine:
+		s.noticed(g, s.procs[e.Proc()])
+	case waker != g.id:
+		by := s.goroutine(waker)
+		before := by.last
+		st := s.see(by, e.Stack())
+		g.wake.on, g.wake.busy = by.proc, s.held >= s.gomaxprocs
+		s.wake(g, by, st)
+		s.answer(g, by.thread, st)
+		s.unlock(g, before)
+	}
+}
+
+// yield handles a goroutine that gives up its P, and stays runnable.
+func (s *scheduler) yield(g *goroutine, st *stack, reason string) {
+	if reason != "preempted" || st.site == nil || g.proc == nil {
+		return
+	}
+	if s.spent(g) >= computing {
+		s.preempted, g.proc.computed = moment{s.now, st.site}, s.now-g.started
+	}
+	if st.checking {
+		st.site.checks.samples++
+		st.site.checks.ran += s.now - g.started
 	}
 }
 
@@ -271,23 +273,18 @@ func (s *scheduler) release(g *goroutine) {
 }
 
 func (s *scheduler) create(g *goroutine, e *trace.Event) {
-	s.created++
-	g.born = true
-	if e.Goroutine() == trace.NoGoroutine || e.Stack() == trace.NoStack {
+	if s.created++; e.Goroutine() == trace.NoGoroutine {
 		return
 	}
 	parent := s.goroutine(e.Goroutine())
-	if st := s.see(parent, e.Stack()); st.own {
-		g.origin = st.site
-	} else {
-		g.origin = parent.origin
+	if g.origin = parent.origin; s.see(parent, e.Stack()).own {
+		g.origin = parent.last.site
 	}
 }
 
 func (s *scheduler) procMoves(e *trace.Event, t *trace.StateTransition) {
-	from, to := t.Proc()
-	p := s.proc(t.Resource.Proc())
-	if from == trace.ProcRunning && to == trace.ProcIdle {
+	if from, to := t.Proc(); from == trace.ProcRunning && to == trace.ProcIdle {
+		p := s.proc(t.Resource.Proc())
 		p.stopped, p.stoppedBy, p.computed = s.now, e.Thread(), 0
 		if g := p.holder; g != nil && g.state == trace.GoSyscall {
 			s.keptP(g)
@@ -296,81 +293,45 @@ func (s *scheduler) procMoves(e *trace.Event, t *trace.StateTransition) {
 	}
 }
 
-// see resolves a stack of g, and notes it as the latest. It returns nil for none.
+// see resolves a stack of g, and notes it as the latest unless it is empty.
 func (s *scheduler) see(g *goroutine, id trace.Stack) *stack {
-	if id == trace.NoStack {
-		return nil
+	if id == g.last.id && id != trace.NoStack {
+		return g.last
 	}
-	if id != g.lastID {
-		// A goroutine in a loop often alternates between two.
-		g.last, g.lastID, g.prior, g.priorID = g.prior, g.priorID, g.last, g.lastID
-		if id != g.lastID {
-			g.last, g.lastID = s.sites.resolve(id, g.origin), id
-		}
-		g.call.notice(g.last)
+	st := s.sites.resolve(id, g.origin)
+	if st.frames != nil {
+		g.last = st
+		g.call.notice(st)
 	}
-	return g.last
-}
-
-func (s *scheduler) endGeneration() {
-	for _, st := range s.sites.stacks {
-		s.settle(st)
-		st.id, st.twin = trace.NoStack, nil
-	}
-	clear(s.sites.stacks)
-	for _, g := range s.goroutines {
-		g.lastID, g.priorID = trace.NoStack, trace.NoStack // An ID keeps the generation's tables alive.
-	}
+	return st
 }
 
 // finish accounts for the states that goroutines were in when the trace ended.
 func (s *scheduler) finish() {
-	s.timeline.gauge(s.now, s.inCalls, s.pWaiting)
 	for _, g := range s.goroutines {
 		s.leave(g, trace.GoNotExist, nil)
 		s.gotP(g, true)
 	}
-	s.endGeneration()
 }
 
 func (s *scheduler) goroutine(id trace.GoID) *goroutine {
-	slot := &s.recentG[id&63]
-	if g := *slot; g != nil && g.id == id {
-		return g
-	}
-	g := s.goroutines[id]
-	if g == nil {
-		g = &goroutine{id: id}
-		s.goroutines[id] = g
-	}
-	*slot = g
-	return g
+	return lookUp(s.goroutines, id, func() *goroutine { return &goroutine{id: id, last: s.sites.none} })
 }
 
 func (s *scheduler) thread(id trace.ThreadID) *thread {
-	slot := &s.recentM[id&63]
-	if m := *slot; m != nil && m.id == id {
-		return m
-	}
-	m := s.threads[id]
-	if m == nil {
-		m = &thread{id: id, lane: s.timeline.newLane(id)}
-		s.threads[id] = m
-	}
-	*slot = m
-	return m
+	return lookUp(s.threads, id, func() *thread { return &thread{id: id, lane: s.timeline.newLane(id)} })
 }
 
 func (s *scheduler) proc(id trace.ProcID) *proc {
-	slot := &s.recentP[id&63]
-	if p := *slot; p != nil && p.id == id {
-		return p
+	return lookUp(s.procs, id, func() *proc { return new(proc) })
+}
+
+// lookUp returns m[key], which it creates on first use.
+func lookUp[K comparable, V any](m map[K]V, key K, create func() V) V {
+	v, ok := m[key]
+	if !ok {
+		v = create()
+		m[key] = v
 	}
-	p := s.procs[id]
-	if p == nil {
-		p = &proc{id: id}
-		s.procs[id] = p
-	}
-	*slot = p
-	return p
+	return v
 }

@@ -1,9 +1,7 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -36,23 +34,25 @@ const (
 	// crossing, makes a difference that a user could notice.
 	helpShare = 0.05
 
-	longCall = 200 * time.Microsecond // Time beyond it in one call is mostly the OS's doing.
-	tracedC  = 500 * time.Nanosecond  // In shorter calls, the tracer's part hides the work in C.
+	longestSpan = 20 * time.Microsecond  // caps a span where it stands for the price of a short call
+	longCall    = 200 * time.Microsecond // Time beyond it in one call is mostly the OS's doing.
+	tracedC     = 500 * time.Nanosecond  // In shorter calls, the tracer's part hides the work in C.
 )
 
 // price returns what the site's crossings cost, in empty cgo calls.
-func (c *callFigures) price() float64 {
-	return float64(c.calls) + callbackPrice*float64(c.callbacks) + checkPrice*float64(c.checked) +
+func (at *site) price() float64 {
+	c := &at.calls
+	return float64(c.calls) + callbackPrice*float64(c.callbacks) + checkPrice*float64(at.checks.calls) +
 		puregoPrice*float64(c.callees[throughPurego]) + reflectPrice*float64(c.reflected)
 }
 
 func (s *scheduler) shortCalls() (found []Finding) {
 	for _, at := range s.sites.all {
-		c := at.calls
-		if c == nil || !c.inC || c.spans.n == 0 {
+		c := &at.calls
+		if !c.inC || c.spans.n == 0 {
 			continue
 		}
-		lost, density := scale(s.crossing, c.price()), shortDensity
+		lost, density := scale(s.crossing, at.price()), shortDensity
 		if c.batched() {
 			density = batchDensity
 		}
@@ -69,7 +69,7 @@ func (s *scheduler) shortCalls() (found []Finding) {
 		found = append(found, f)
 	}
 	// Idle time counts for little: a program that mostly waits still minds its CPU.
-	busy := max(scale(s.busy, s.onCPU())-s.unwinding, 0) + max(s.now-s.busy, 0)/10
+	busy := scale(s.busy, s.onCPU()) + max(s.now-s.busy, 0)/10
 	found = significant(found, max(shortFloor, scale(busy, shortShare)))
 	if totalLost(found) >= scale(busy, helpShare) {
 		for i := range found {
@@ -90,6 +90,8 @@ func explainShort(f *Finding, c *callFigures) {
 	made := fmt.Sprintf("%s to %s", count(c.calls, "call"), c.named())
 	if c.foreign && c.calls == 0 {
 		made = c.calledBack() + " on threads that C started"
+	} else if c.foreign {
+		made += ", in " + c.calledBack() + " on threads that C started"
 	} else if c.callbacks > 0 {
 		made += ", which made " + c.calledBack()
 	}
@@ -116,16 +118,3 @@ func explainShort(f *Finding, c *callFigures) {
 		f.Title = "Many short callbacks from C"
 	}
 }
-
-// significant returns nothing unless the findings together lose at least
-// floor. A loop may spread its loss over many lines, so each of them need not.
-// Those that lose little, in themselves and beside the worst, are dropped.
-func significant(found []Finding, floor time.Duration) []Finding {
-	if len(found) == 0 || totalLost(found) < floor {
-		return nil
-	}
-	worst := slices.MaxFunc(found, func(a, b Finding) int { return cmp.Compare(a.Lost, b.Lost) }).Lost
-	return slices.DeleteFunc(found, func(f Finding) bool { return f.Lost < worst/10 && f.Lost < 5*floor })
-}
-
-func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

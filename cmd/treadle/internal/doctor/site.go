@@ -7,37 +7,41 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"golang.org/x/exp/trace"
 )
 
-// A site is a line of the user's code, with what has been charged to it. The
-// pointers to figures are nil until they are needed.
+// A site is a line of the user's code, with what has been charged to it.
 type site struct {
 	Frame
-	stack      []Frame // the commonest for calls, and otherwise the first seen
-	stackCount int64   // its calls in one generation
+	common *stack // the commonest for calls, and otherwise the first seen
 
-	calls    *callFigures
-	handoffs *handoffFigures
-	passes   *passFigures
+	calls    callFigures
+	sleeps   sleepFigures
+	checks   checkFigures
+	handoffs handoffFigures
+	passes   passFigures
 	wakes    wakeFigures
 	queue    queueFigures
-	checks   checkFigures
 }
 
 // finding starts a finding at the site, with a distribution as its evidence.
 func (at *site) finding(kind Kind, spread *histogram, measure string) Finding {
-	return Finding{Kind: kind, Site: at.Frame, Stack: at.stack, Latency: spread.latency(), spread: spread, measure: measure}
+	return Finding{Kind: kind, Site: at.Frame, Stack: at.common.frames, Latency: spread.latency(), spread: spread, measure: measure}
 }
 
 // A stack is what doctor needs of one of the trace's stacks. The trace numbers
 // them afresh in each generation, which lasts about a second.
 type stack struct {
-	id        trace.Stack
-	site      *site // nil for the runtime's own work
-	own       bool  // site is in the user's code, not a library's
+	id     trace.Stack // until its generation ends
+	frames []Frame     // nil if the event has no stack
+	path   uint64      // a hash of them, the same in every generation
+	tail   uint64      // the path that is left if the stack is clipped
+	site   *site       // nil for the runtime's own work
+	own    bool        // site is in the user's code, not a library's
+
 	callee    string
 	inC       bool   // callee is a C function
 	reflects  bool   // purego converts its arguments by reflection
@@ -45,15 +49,13 @@ type stack struct {
 	checking  bool   // it is in that check
 	inLibrary bool   // it is in a Thread or Pool
 	called    bool   // it is in there as a caller, and not as the thread
-	exported  string // the innermost callback's name
 	mutex     bool   // it is in a mutex
 	receives  bool   // it is in a receive from a channel
-	frames    int
 	depth     int    // callbacks from C in progress
-	path      uint64 // a hash of the frames, the same in every generation
-	tail      uint64 // the path that is left if the stack is clipped
+	exported  string // the innermost one's name
 
-	entries // see calls.go
+	entries  int64 // into calls, so far
+	resuming bool  // see resumes
 }
 
 // A siteTable resolves stacks to sites.
@@ -61,14 +63,22 @@ type siteTable struct {
 	all     []*site // in order of appearance
 	byFrame map[Frame]*site
 	stacks  map[stackKey]*stack // of this generation
-	scratch []Frame
+	none    *stack
 
 	exported  map[string]string // names, by their stubs'
 	generated map[string]bool   // by file
 }
 
 func newSiteTable() siteTable {
-	return siteTable{byFrame: map[Frame]*site{}, stacks: map[stackKey]*stack{}, exported: map[string]string{}, generated: map[string]bool{}}
+	return siteTable{byFrame: map[Frame]*site{}, stacks: map[stackKey]*stack{}, none: new(stack), exported: map[string]string{}, generated: map[string]bool{}}
+}
+
+// endGeneration forgets the stacks' numbers, each of which keeps the generation's tables alive.
+func (t *siteTable) endGeneration() {
+	for _, st := range t.stacks {
+		st.id = trace.NoStack
+	}
+	clear(t.stacks)
 }
 
 // A stack without any of the user's code is charged to its goroutine's origin:
@@ -80,28 +90,17 @@ type stackKey struct {
 
 // resolve describes a stack of a goroutine that has the given origin, or nil.
 func (t *siteTable) resolve(id trace.Stack, origin *site) *stack {
-	st := t.stacks[stackKey{id: id}]
-	if st == nil {
-		st = t.describe(id)
-		t.stacks[stackKey{id: id}] = st
+	if id == trace.NoStack {
+		return t.none
 	}
-	if st.own || st.site == nil || origin == nil {
-		return st
-	}
-	adopted := t.stacks[stackKey{id, origin}]
-	if adopted == nil {
-		adopted = new(*st)
-		adopted.site, adopted.entries = origin, entries{}
-		t.stacks[stackKey{id, origin}] = adopted
-	}
-	return adopted
+	return lookUp(t.stacks, stackKey{id, origin}, func() *stack { return t.describe(id, origin) })
 }
 
-func (t *siteTable) describe(id trace.Stack) *stack {
-	st, frames := &stack{id: id}, t.scratch[:0]
+func (t *siteTable) describe(id trace.Stack, origin *site) *stack {
+	st := &stack{id: id}
 	for f := range id.Frames() {
-		frames = append(frames, Frame{f.Func, f.File, int(f.Line)})
-		if st.path = mix(st.path, f.PC); len(frames) > clippedFrames {
+		st.frames = append(st.frames, Frame{printable(f.Func), printable(f.File), int(f.Line)})
+		if st.path = mix(st.path, f.PC); len(st.frames) > clippedFrames {
 			st.tail = mix(st.tail, f.PC)
 		}
 		if f.Func == "runtime.cgocallback" {
@@ -110,56 +109,58 @@ func (t *siteTable) describe(id trace.Stack) *stack {
 			st.exported = t.exportedName(f.Func)
 		}
 	}
-	t.scratch, st.frames = frames, len(frames)
-	if len(frames) == 0 {
+	frames := st.frames
+	if frames == nil {
 		return st
 	}
 	if st.callee, st.inC = callee(frames); st.inC {
-		call := slices.IndexFunc(frames, func(f Frame) bool { return strings.Contains(f.Function, "._C") })
-		st.checked = checksPointers(frames, call+1)
-		st.reflects = st.callee == throughPurego && slices.ContainsFunc(frames, func(f Frame) bool { return strings.Contains(f.Function, "purego.RegisterFunc") })
+		st.checked = checksPointers(frames, find(frames, "._C")+1)
+		st.reflects = st.callee == throughPurego && find(frames, "purego.RegisterFunc") >= 0
 	}
-	st.mutex = strings.Contains(frames[0].Function, "Mutex).")
-	st.receives = strings.HasPrefix(frames[0].Function, "runtime.chanrecv")
-	st.checking = slices.ContainsFunc(frames, inPointerCheck)
+	st.mutex = find(frames[:1], "Mutex).") >= 0
+	st.receives = find(frames[:1], "runtime.chanrecv") >= 0
+	st.checking = find(frames, pointerCheck) >= 0
 	i, by := t.blame(frames)
-	switch by {
-	case byRuntime:
+	switch {
+	case by == byRuntime:
 		return st
-	case byTool:
+	case by < byUser && origin != nil:
+		st.site = origin
+	case by == byTool:
 		st.site = t.site(Frame{Function: "(a goroutine with none of your code on its stack)"})
 	default:
 		st.site, st.own = t.site(frames[i]), by == byUser
 	}
-	if st.site.stack == nil {
-		st.site.stack = framesOf(id)
+	if st.site.common.frames == nil {
+		st.site.common = st
 	}
-	if in := slices.IndexFunc(frames, func(f Frame) bool { return strings.HasPrefix(f.Function, treadle+"/internal/thread.") }); in >= 0 {
+	if in := find(frames, treadle+"/internal/thread."); in >= 0 {
 		st.inLibrary, st.called = true, by > byTool && in < i
 	}
 	return st
 }
 
-func (t *siteTable) site(f Frame) *site {
-	at := t.byFrame[f]
-	if at == nil {
-		at = &site{Frame: f.printable()}
-		t.byFrame[f] = at
-		t.all = append(t.all, at)
-	}
-	return at
-}
-
 func mix(hash, pc uint64) uint64 { return (hash ^ pc) * 0x9e3779b97f4a7c15 }
 
-func framesOf(id trace.Stack) (frames []Frame) {
-	for f := range id.Frames() {
-		frames = append(frames, Frame{f.Func, f.File, int(f.Line)}.printable())
-	}
-	return frames
+// find returns the index of the first frame whose function's name has that part, or -1.
+func find(frames []Frame, part string) int {
+	return slices.IndexFunc(frames, func(f Frame) bool { return strings.Contains(f.Function, part) })
 }
 
-const throughPurego = "C through purego"
+func (t *siteTable) site(f Frame) *site {
+	return lookUp(t.byFrame, f, func() *site {
+		at := &site{Frame: f, common: t.none}
+		at.calls = callFigures{callees: map[string]int64{}, exported: map[string]int64{}}
+		at.sleeps = sleepFigures{callees: map[string]int64{}, kept: map[*thread]time.Duration{}}
+		t.all = append(t.all, at)
+		return at
+	})
+}
+
+const (
+	throughPurego = "C through purego"
+	pointerCheck  = "runtime.cgoCheckPointer"
+)
 
 // callee names what a goroutine with this stack calls, if it enters a system call.
 func callee(frames []Frame) (name string, inC bool) {
@@ -167,7 +168,7 @@ func callee(frames []Frame) (name string, inC bool) {
 		pkg, name := splitName(f.Function)
 		for _, prefix := range []string{"_Cfunc_", "_C2func_"} {
 			if c, ok := strings.CutPrefix(name, prefix); ok {
-				return "C." + printable(c), true
+				return "C." + c, true
 			}
 		}
 		switch {
@@ -178,7 +179,7 @@ func callee(frames []Frame) (name string, inC bool) {
 		case pkg == "runtime", strings.Contains(strings.ToLower(name), "syscall"):
 			continue // Its caller says which system call.
 		}
-		return printable(f.Function), false
+		return f.Function, false
 	}
 	return "a system call", false
 }
@@ -221,20 +222,15 @@ func (t *siteTable) blame(frames []Frame) (index int, by author) {
 // isGenerated reports whether a source file says that it is generated. Where the
 // source is not at hand, it knows only the names that treadle bind gives.
 func (t *siteTable) isGenerated(file string) bool {
-	is, known := t.generated[file]
-	if !known {
+	return lookUp(t.generated, file, func() bool {
 		const largest = 64 << 20 // A trace may name any file.
-		is = strings.HasSuffix(file, ".bind.go")
-		if info, err := os.Stat(file); err == nil && strings.HasSuffix(file, ".go") && info.Mode().IsRegular() && info.Size() < largest {
-			head, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.PackageClauseOnly|parser.ParseComments)
-			is = err == nil && ast.IsGenerated(head)
+		if info, err := os.Stat(file); err != nil || !strings.HasSuffix(file, ".go") || !info.Mode().IsRegular() || info.Size() > largest {
+			return strings.HasSuffix(file, ".bind.go")
 		}
-		t.generated[file] = is
-	}
-	return is
+		head, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.PackageClauseOnly|parser.ParseComments)
+		return err == nil && ast.IsGenerated(head)
+	})
 }
-
-func inPointerCheck(f Frame) bool { return f.Function == "runtime.cgoCheckPointer" }
 
 // library returns the dependency that makes the call on the site's behalf, if any.
 func (f *Finding) library() string {
@@ -252,7 +248,7 @@ func (f *Finding) library() string {
 // checksPointers reports whether frames[i] is the function literal in which cgo
 // wraps a call in order to check its pointer arguments.
 func checksPointers(frames []Frame, i int) bool {
-	return i > 0 && i+1 < len(frames) && (strings.Contains(frames[i-1].Function, "._C") || inPointerCheck(frames[i-1])) &&
+	return i > 0 && i+1 < len(frames) && (strings.Contains(frames[i-1].Function, "._C") || frames[i-1].Function == pointerCheck) &&
 		frames[i].File == frames[i+1].File && frames[i].Line == frames[i+1].Line
 }
 
@@ -300,8 +296,6 @@ func splitName(function string) (pkg, name string) {
 	}
 	return function[:slash+dot], function[slash+dot+1:]
 }
-
-func (f Frame) printable() Frame { return Frame{printable(f.Function), printable(f.File), f.Line} }
 
 // printable keeps text from a trace or a server from steering a terminal.
 func printable(s string) string {

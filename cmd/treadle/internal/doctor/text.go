@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 
 	"github.com/treadle/treadle/internal/timing"
 )
@@ -48,7 +50,7 @@ func (r *Report) WriteText(w io.Writer, style Style) error {
 		}
 		fmt.Fprintf(&b, "\n%s\n   %s\n", bold(f.headline(i)), f.Site)
 		for _, line := range append(f.Evidence[:len(f.Evidence):len(f.Evidence)], "Remedy: "+f.Remedy) {
-			wrap(&b, line, style.Width)
+			fmt.Fprintln(&b, wrap(line, style.Width))
 		}
 	}
 	if r.Events > 0 {
@@ -65,20 +67,13 @@ func (r *Report) WriteText(w io.Writer, style Style) error {
 	return err
 }
 
-// wrap writes an indented paragraph.
-func wrap(b *strings.Builder, text string, width int) {
-	b.WriteString("  ")
-	column := 2
-	for word := range strings.FieldsSeq(text) {
-		n := 1 + utf8.RuneCountInString(word)
-		if width > 0 && column > 4 && column+n > width {
-			b.WriteString("\n    ")
-			column = 4
-		}
-		b.WriteString(" " + word)
-		column += n
+// wrap returns an indented paragraph. A width of zero does not wrap.
+func wrap(text string, width int) string {
+	const first, later = "   ", "     "
+	if width > len(later) {
+		text = wordwrap.WrapString(text, uint(width-len(later)))
 	}
-	b.WriteByte('\n')
+	return first + strings.ReplaceAll(text, "\n", "\n"+later)
 }
 
 func (r *Report) overview() string {
@@ -91,7 +86,7 @@ func (r *Report) verdict() string {
 	if len(r.Findings) == 0 {
 		return "No findings."
 	}
-	return count(len(r.Findings), "finding") + ". Time lost is summed over goroutines."
+	return count(len(r.Findings), "finding") + ". Time lost is summed over Ps, or for a wait over goroutines."
 }
 
 func (f *Finding) headline(index int) string {
@@ -100,7 +95,7 @@ func (f *Finding) headline(index int) string {
 
 func (f *Finding) loss() string {
 	switch {
-	case f.Peak > 0 && f.Lost < time.Millisecond:
+	case f.Peak > 0:
 		return count(f.Peak, "thread")
 	case f.LostHigh == 0:
 		return duration(f.Lost) + " lost"
@@ -124,10 +119,6 @@ func count[N int | int64](n N, noun string) string {
 	return commas(int64(n)) + " " + noun
 }
 
-func commas(n int64) string {
-	s := strconv.FormatInt(n, 10)
-	for i := len(s) - 3; i > 0; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
+var english = message.NewPrinter(language.English)
+
+func commas(n int64) string { return english.Sprint(n) }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -25,9 +24,6 @@ type Trial struct {
 	CPU     float64 `json:"cpu_ratio,omitempty"`
 	CPULow  float64 `json:"cpu_ratio_low,omitempty"`
 	CPUHigh float64 `json:"cpu_ratio_high,omitempty"`
-
-	// Counts are the runtime's own, from one run after a plain treadle build.
-	Counts map[string]int64 `json:"counts,omitempty"`
 }
 
 // clearGain is the least ratio that is worth another way of building.
@@ -42,10 +38,9 @@ type Variant int
 
 // The variants.
 const (
-	Stock     Variant = iota // go build
-	Treadle                  // treadle build
-	Adapt                    // treadle build --adapt
-	Unchecked                // go build, run without cgo's pointer check
+	Stock   Variant = iota // go build
+	Treadle                // treadle build
+	Adapt                  // treadle build --adapt
 )
 
 // Variants returns those that are worth a trial, given the findings.
@@ -53,9 +48,6 @@ func (r *Report) Variants() []Variant {
 	all := []Variant{Stock, Treadle}
 	if r.has(LockedHandoff) || r.has(PassingWork) {
 		all = append(all, Adapt)
-	}
-	if r.has(PointerCheck) {
-		all = append(all, Unchecked)
 	}
 	return all
 }
@@ -81,28 +73,20 @@ func (r *Report) Try(rounds int, variants []Variant, run func(Variant) (Run, err
 			wall[v], cpu[v] = append(wall[v], float64(took.Wall)), append(cpu[v], float64(took.CPU))
 		}
 	}
-	saved := func(by Variant) timing.Summary {
-		return timing.Summarize(timing.Paired(wall[Stock], wall[by], func(x, y float64) float64 { return x - y }))
-	}
 	a, best := &r.Advice, Treadle
 	if wall[Adapt] != nil && wins(timing.Ratio(wall[Treadle], wall[Adapt])) && wins(timing.Ratio(wall[Stock], wall[Adapt])) {
 		best, a.Command = Adapt, buildCommand(append([]string{"--adapt"}, r.buildArgs...))
 	}
+	saved := timing.Paired(wall[Stock], wall[best], func(x, y float64) float64 { return x - y })
 	speed := timing.Ratio(wall[Stock], wall[best])
 	t := &Trial{
 		Rounds: rounds, Stock: time.Duration(timing.Median(wall[Stock])), Advised: time.Duration(timing.Median(wall[best])),
-		Gain: time.Duration(saved(best).Median), Ratio: speed.Median, Low: speed.Low, High: speed.High,
+		Gain: time.Duration(timing.Median(saved)), Ratio: speed.Median, Low: speed.Low, High: speed.High,
 	}
 	if slices.Min(cpu[Stock]) > 0 {
 		used := timing.Ratio(cpu[best], cpu[Stock])
 		t.CPU, t.CPULow, t.CPUHigh = used.Median, used.Low, used.High
 	}
 	a.Trial, a.Gain, a.Little, r.Untraced = t, t.Gain, !t.won() && r.helped(shorter) == nil, t.Stock
-
-	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Kind == PointerCheck }); i >= 0 && wall[Unchecked] != nil {
-		g, f := saved(Unchecked), &r.Findings[i]
-		f.Evidence = append(f.Evidence, fmt.Sprintf("Measured: with no check anywhere, the run was %s to %s shorter.",
-			duration(time.Duration(max(g.Low, 0))), duration(time.Duration(max(g.High, 0)))))
-	}
 	return nil
 }

@@ -21,10 +21,41 @@ const (
 	pollPeriod = 10 * time.Millisecond
 )
 
+// A pWait is one wait for a P, after a call.
+type pWait struct{ length, behind time.Duration }
+
+// gotP ends the wait of a goroutine that came out of a call without a P. The wait counts
+// only behind Go code: Ps that are kept in calls are a finding of their own. And if the
+// goroutine gets the P of another caller of C, the two have only changed places.
+func (s *scheduler) gotP(g *goroutine, fromCaller bool) {
+	if !g.call.waiting {
+		return
+	}
+	w := pWait{length: s.spent(g)}
+	if !fromCaller && s.ran-g.since.ran > w.length*time.Duration(s.gomaxprocs)/2 {
+		w.behind = w.length
+	}
+	g.call.waiting = false
+	g.call.waited(w)
+}
+
+func (c *callState) waited(w pWait) {
+	if c.foreign {
+		c.owed = w
+	} else if c.site != nil {
+		c.site.calls.waited(w)
+	}
+}
+
+func (c *callFigures) waited(w pWait) {
+	c.waits.add(w.length)
+	c.behind += w.behind
+}
+
 func (s *scheduler) pWaits() (found []Finding) {
 	for _, at := range s.sites.all {
-		c := at.calls
-		if c == nil || !c.inC || s.pilesUp(c) {
+		c := &at.calls
+		if !c.inC || s.pilesUp(c) {
 			continue
 		}
 		slow := c.waits.over(slowReturn)
@@ -53,9 +84,11 @@ const keepFree = "Or keep a P free: run fewer busy goroutines than GOMAXPROCS."
 
 // wakeState is a goroutine's part in waiting for a P after it was woken.
 type wakeState struct {
-	site   *site         // where it waits or waited, unless it computes between its waits
-	worked time.Duration // since it was last woken
-	busy   bool          // every P was taken when it was woken
+	site           *site         // where it waits or waited, unless it computes between its waits
+	worked         time.Duration // since it was last woken
+	busy           bool          // every P was taken when it was woken
+	on             *proc         // its last waker's
+	timer, locking bool          // it waits for a timer, or for a mutex
 
 	// The runtime notices a timer or the network only between goroutines, and the
 	// trace shows the wake-up then. It may have been due this much sooner.
@@ -67,38 +100,39 @@ type wakeFigures struct {
 	n      int64
 	waits  histogram // those behind goroutines that compute, with half of the unseen part
 	unseen time.Duration
-	stack  []Frame // of the first wait
-	behind *site   // where a goroutine was preempted during the last of them
+	stack  *stack // of the last wait
+	behind *site  // where a goroutine was preempted during the last of them
 }
 
-// blocked notes where a goroutine begins to wait for an event.
-func (w *wakeState) blocked(st *stack, reason string) {
-	if w.site = nil; st != nil && st.site != nil && !st.mutex && w.worked < computing && (forOthers(reason) || reason == "network" || reason == "sleep") {
-		if w.site = st.site; w.site.wakes.stack == nil {
-			w.site.wakes.stack = framesOf(st.id)
-		}
+// await notes where a goroutine begins to wait, and for what.
+func (s *scheduler) await(g *goroutine, st *stack, reason string) {
+	w := wakeState{timer: reason == "sleep", locking: st.mutex && st.site != nil}
+	if w.locking {
+		s.locking++
+	} else if st.site != nil && g.wake.worked < computing && (forOthers(reason) || reason == "network" || w.timer) {
+		w.site, st.site.wakes.stack = st.site, st
 	}
-	w.worked = 0
+	g.wake = w
 }
 
 // noticed handles the waking of g by the runtime, on p or else on the monitor's thread.
 func (s *scheduler) noticed(g *goroutine, p *proc) {
 	switch w := &g.wake; {
 	case p == nil:
-		w.busy, w.unseen = s.held >= s.gomaxprocs, min(s.now-g.since, pollPeriod)
+		w.busy, w.unseen = s.held >= s.gomaxprocs, min(s.spent(g), pollPeriod)
 	case p.computed > 0:
-		w.busy, w.unseen = s.held+1 >= s.gomaxprocs, min(s.now-g.since, p.computed)
+		w.busy, w.unseen = s.held+1 >= s.gomaxprocs, min(s.spent(g), p.computed)
 	}
 }
 
 // resume handles a runnable goroutine that gets a P.
 func (s *scheduler) resume(g *goroutine) {
 	w := g.wake
-	if g.wake = (wakeState{worked: w.worked}); w.site == nil {
+	if g.wake = (wakeState{worked: w.worked, on: w.on}); w.site == nil {
 		return
 	}
-	f, wait := &w.site.wakes, s.now-g.since+w.unseen/2
-	if f.n++; w.busy && wait > slowWake && s.preempted.at > g.since-w.unseen {
+	f, wait := &w.site.wakes, s.spent(g)+w.unseen/2
+	if f.n++; w.busy && wait > slowWake && s.preempted.at > g.since.now-w.unseen {
 		f.waits.add(wait)
 		f.unseen, f.behind = f.unseen+w.unseen, s.preempted.site
 	}
@@ -112,7 +146,7 @@ func (s *scheduler) wokenWaits() (found []Finding) {
 		}
 		f := at.finding(WokenWait, &w.waits, "wait for a P")
 		f.estimate(w.waits.sum-w.unseen/2, w.waits.sum, w.waits.sum+w.unseen/2)
-		f.Count, f.Stack, f.help = w.n, w.stack, shorter
+		f.Count, f.Stack, f.help = w.n, w.stack.frames, shorter
 		f.Title = "Woken goroutines wait behind those that compute"
 		f.Evidence = []string{fmt.Sprintf("Of %s, %s found every P taken, and waited over %s.", count(w.n, "wake-up"), commas(w.waits.n), duration(slowWake))}
 		if w.behind != nil {

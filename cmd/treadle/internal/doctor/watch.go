@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"golang.org/x/exp/trace"
@@ -20,7 +19,8 @@ type Watch struct {
 	threads map[trace.ThreadID]*watched
 	births  []*watched       // in the order in which they were first seen
 	peak    []trace.ThreadID // the most that there were at once
-	smaps   []byte           // the mappings at that time
+
+	reserved, resident int64 // the bytes of address space and of memory at that time
 }
 
 type watched struct {
@@ -70,9 +70,10 @@ func (w *Watch) look(dir string, now time.Time) (threads int) {
 		alive = append(alive, id)
 	}
 	if len(alive) > len(w.peak) {
-		if w.peak = alive; len(alive) > pileMargin {
-			w.smaps, _ = os.ReadFile(dir + "/smaps")
-		}
+		var reserved, resident int64
+		text, _ := os.ReadFile(dir + "/statm")
+		_, _ = fmt.Sscan(string(text), &reserved, &resident)
+		w.peak, w.reserved, w.resident = alive, reserved*int64(os.Getpagesize()), resident*int64(os.Getpagesize())
 	}
 	return len(alive)
 }
@@ -105,35 +106,6 @@ func (s *scheduler) sleepShare(m *thread) float64 {
 	return min(max(float64(m.inGo+m.inCalls-awake)/float64(m.inCalls), 0), 1)
 }
 
-// stackMemory sums up the stacks of threads, in bytes.
-type stackMemory struct{ n, size, resident int64 }
-
-// stacksIn reads /proc/PID/smaps. The C library puts a small guard below each stack.
-func stacksIn(smaps string) (all stackMemory) {
-	const largestGuard = 64 << 10
-	var (
-		guardEnd uint64
-		isStack  bool
-	)
-	for line := range strings.Lines(smaps) {
-		var (
-			from, to uint64
-			access   string
-			kB       int64
-		)
-		if _, err := fmt.Sscanf(line, "Rss: %d", &kB); err == nil && isStack {
-			all.resident += kB << 10
-		} else if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &access); err == nil {
-			if isStack = from == guardEnd && access == "rw-p"; isStack {
-				all.n, all.size = all.n+1, all.size+int64(to-from)
-			} else if access == "---p" && to-from <= largestGuard {
-				guardEnd = to
-			}
-		}
-	}
-	return all
-}
-
 // creditBirths puts the threads that have appeared down to the long C call that began last.
 func (s *scheduler) creditBirths() {
 	due := func() bool { return len(s.births) > 0 && s.births[0].first.Sub(s.began) <= s.now }
@@ -142,8 +114,8 @@ func (s *scheduler) creditBirths() {
 	}
 	latest := s.longCall
 	for _, g := range s.goroutines {
-		if g.state == trace.GoSyscall && g.call.inC && g.call.site != nil && g.since > latest.at && s.now-g.since > sleepTime {
-			latest = moment{g.since, g.call.site}
+		if g.state == trace.GoSyscall && g.call.inC && g.call.site != nil && g.since.now > latest.at && s.spent(g) > sleepTime {
+			latest = moment{g.since.now, g.call.site}
 		}
 	}
 	for ; due(); s.births = s.births[1:] {
@@ -171,9 +143,7 @@ func (s *scheduler) cThreads() []Finding {
 	f.Evidence = []string{
 		fmt.Sprintf("The process had %d threads at once, and %d never ran Go code.", len(s.watch.peak), n),
 		fmt.Sprintf("%d appeared during or just after calls to %s.", by[at], at.calls.named()),
-	}
-	if m := stacksIn(string(s.watch.smaps)); m.n >= int64(n) {
-		f.Evidence = append(f.Evidence, fmt.Sprintf("The stacks of all threads reserved %s MiB, of which %s KiB were in memory.", commas(m.size>>20), commas(m.resident>>10)))
+		fmt.Sprintf("Each has a stack. In all, the process had reserved %s MiB, of which %s MiB were in memory.", commas(s.watch.reserved>>20), commas(s.watch.resident>>20)),
 	}
 	f.Remedy = "A library may start a team for each thread that calls it, as OpenMP does. Call it from one treadle.Thread or a small Pool, or limit its teams, as OMP_NUM_THREADS does."
 	return []Finding{f}

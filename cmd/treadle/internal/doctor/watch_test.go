@@ -14,15 +14,13 @@ import (
 
 // procDir makes what /proc has of a process whose threads have each been awake for 3 ms.
 func procDir(t *testing.T, threads int) string {
-	dir, smaps := t.TempDir(), "1000-2000 rw-p 00000000 00:00 0\nRss: 999 kB\n"
+	dir, pages := t.TempDir(), 1<<20/os.Getpagesize()
 	for i := 1; i <= threads; i++ {
 		task := filepath.Join(dir, "task", fmt.Sprint(i))
 		must(t, os.MkdirAll(task, 0o777))
 		must(t, os.WriteFile(filepath.Join(task, "schedstat"), []byte("1000000 2000000 5\n"), 0o666))
-		guard := i << 24
-		smaps += fmt.Sprintf("%x-%x ---p 00000000 00:00 0\nRss: 0 kB\n%[2]x-%x rw-p 00000000 00:00 0\nRss: 8 kB\n", guard, guard+4096, guard+4096+8<<20)
 	}
-	must(t, os.WriteFile(filepath.Join(dir, "smaps"), []byte(smaps), 0o666))
+	must(t, os.WriteFile(filepath.Join(dir, "statm"), fmt.Appendln(nil, 2000*pages, 5*pages, 0), 0o666))
 	return dir
 }
 
@@ -37,14 +35,13 @@ func watching(t *testing.T, threads int) (*scheduler, *site) {
 func TestThreadsOfC(t *testing.T) {
 	for ranGo, want := range map[int]string{5: "35 never ran Go code", 20: ""} {
 		s, at := watching(t, 40)
-		at.callFigures()
 		s.longCall = moment{1, at}
 		for i := range ranGo {
 			s.thread(trace.ThreadID(i + 1))
 		}
 		s.advance(2 * s.now)
 		r := s.report(Options{})
-		if out := text(r); want == "" && len(r.Findings) > 0 || want != "" && (!strings.Contains(out, want) || !strings.Contains(out, "320 MiB, of which 320 KiB")) {
+		if out := text(r); want == "" && len(r.Findings) > 0 || want != "" && (!strings.Contains(out, want) || !strings.Contains(out, "2,000 MiB, of which 5 MiB")) {
 			t.Errorf("%d ran Go:\n%s", ranGo, out)
 		}
 	}
@@ -53,20 +50,23 @@ func TestThreadsOfC(t *testing.T) {
 func TestSleepingOrComputing(t *testing.T) {
 	const ms = time.Millisecond
 	for name, c := range map[string]struct {
-		inCalls time.Duration
-		watched bool
-		want    string
+		inCalls, delayed time.Duration
+		watched          bool
+		want             string
 	}{
-		"asleep":     {6 * ms, true, "Calls sleep, and keep their Ps: 9 ms to 18 ms lost"},
-		"computing":  {3 * ms, true, "No findings"},
-		"trace only": {9 * ms, false, "may be asleep: up to 18 ms lost"},
+		"asleep":     {9 * ms, 99 * ms, true, "Calls sleep, and keep their Ps: up to 18 ms lost"},
+		"computing":  {3 * ms, 99 * ms, true, "No findings"},
+		"trace only": {9 * ms, 99 * ms, false, "may be asleep: up to 18 ms lost"},
+		"callers are delayed for a quarter of their time": {9 * ms, 3 * ms, true, "up to 10 ms lost"},
+		"callers are hardly delayed":                      {9 * ms, ms, true, "No findings"},
 	} {
 		s, at := watching(t, 1)
 		if s.watch.threads[1].last = s.began.Add(s.now); !c.watched {
 			s.watch = nil
 		}
-		m, calls := s.thread(1), at.callFigures()
-		m.inCalls, m.until, calls.kept[m] = c.inCalls, s.now, 18*ms
+		m, calls := s.thread(1), &at.calls
+		m.inCalls, m.until, at.sleeps.kept[m], at.sleeps.cycle = c.inCalls, s.now, 9*ms, cycle{c.inCalls, c.delayed}
+		at.sleeps.n, at.sleeps.callees["C.f"] = 100, 1
 		for range 100 {
 			calls.spans.add(c.inCalls / 100)
 		}

@@ -15,6 +15,7 @@ import "C"
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -25,6 +26,9 @@ func init() {
 	programs["short-crowd"] = shortCrowd
 	programs["check"] = check
 	programs["sleep"] = sleep
+	programs["context"] = context
+	programs["generations"] = generations
+	programs["healthy-sleepers"] = healthySleepers
 	programs["woken"] = woken
 	programs["callbacks"] = callbacks
 	programs["nested"] = nested
@@ -40,12 +44,12 @@ func init() {
 func short() {
 	var sum C.int
 	if *cured {
-		for range 200 * *scale {
+		for range 30 * *scale {
 			sum = C.add_many(sum, 1000)
 		}
 		return
 	}
-	for range 200_000 * *scale {
+	for range 30_000 * *scale {
 		sum = C.add(sum, 1) // planted: short
 	}
 }
@@ -54,7 +58,7 @@ func short() {
 func shortCrowd() {
 	together(6, func(int) {
 		n := new(C.int)
-		for range 60_000 * *scale {
+		for range 5000 * *scale {
 			C.store(n) // planted: short-crowd
 		}
 	})
@@ -73,10 +77,46 @@ func check() {
 	}
 }
 
+// sleep has calls that keep the Ps from their callers, and from a goroutine that takes their results.
 func sleep() {
+	if *cured {
+		runtime.GOMAXPROCS(17)
+	}
+	results := make(chan int)
+	go func() {
+		for range results {
+		}
+	}()
 	together(16, func(int) {
-		for range 100 {
+		for i := range 50 * *scale {
 			C.nap(100) // planted: sleep
+			results <- i
+		}
+	})
+}
+
+// healthySleepers keep Ps too, but are in their calls or on a timer nearly all the time.
+func healthySleepers() {
+	together(24, func(int) {
+		for range 40 {
+			C.nap(1000)
+			time.Sleep(time.Millisecond)
+		}
+	})
+}
+
+// context has callers share one mutex around their calls, or if cured have one each.
+func context() {
+	var shared sync.Mutex
+	together(4, func(int) {
+		mu := &shared
+		if *cured {
+			mu = new(sync.Mutex)
+		}
+		for range 100 * *scale {
+			mu.Lock() // planted: context
+			C.add_many(0, 100_000)
+			mu.Unlock()
 		}
 	})
 }
@@ -89,19 +129,15 @@ func visit() { visited() }
 func callbacks() {
 	visited = func() {}
 	if *cured {
-		C.add_many(0, C.int(50_000**scale))
-		for range 50_000 * *scale {
+		C.add_many(0, C.int(15_000**scale))
+		for range 15_000 * *scale {
 			visited()
 		}
 		return
 	}
-	together(1, func(int) { // Some depth, for Go 1.22 to clip.
-		func() {
-			for range 100 * *scale {
-				C.each(500, 0) // planted: callbacks
-			}
-		}()
-	})
+	for range 30 * *scale {
+		C.each(500, 0) // planted: callbacks
+	}
 }
 
 func nested() {
@@ -142,6 +178,14 @@ func pile() {
 	crowd(func(fd int, timeout time.Duration) {
 		C.await(C.int(fd), C.int(timeout.Milliseconds())) // planted: pile
 	})
+}
+
+// generations lasts for three of the trace's.
+func generations() {
+	for range 3 {
+		pile()
+		time.Sleep(time.Second)
+	}
 }
 
 func pileSyscall() {

@@ -8,10 +8,14 @@ import (
 
 func init() {
 	programs["locked"] = locked
+	programs["locked-crowd"] = func() { lockedCallers(32) }
+	programs["locked-few"] = func() { lockedCallers(1) }
 	programs["ring"] = ring
 	programs["mutex"] = mutex
 	programs["healthy-workers"] = healthyWorkers
 	programs["healthy-mutex"] = healthyMutex
+	programs["healthy-pairs"] = healthyPairs
+	programs["healthy-turns"] = healthyTurns
 	programs["healthy-consumer"] = healthyConsumer
 	programs["healthy-frames"] = healthyFrames
 	programs["healthy-jobs"] = healthyJobs
@@ -33,7 +37,7 @@ func serve() (calls chan func(), done chan struct{}) {
 
 func locked() {
 	calls, done := serve()
-	n, batch := 1000**scale, 1
+	n, batch := 300**scale, 1
 	if *cured {
 		batch = 100
 	}
@@ -42,6 +46,27 @@ func locked() {
 		calls <- work // planted: locked
 		<-done
 	}
+}
+
+// lockedCallers makes each call from a new goroutine, as a server does, with n at once.
+func lockedCallers(n int) {
+	calls := make(chan chan int, n)
+	go func() {
+		runtime.LockOSThread()
+		for done := range calls {
+			close(done)
+		}
+	}()
+	together(n, func(int) {
+		for range 400 * *scale / n {
+			together(1, func(int) {
+				compute(50_000)
+				done := make(chan int)
+				calls <- done // planted: callers
+				<-done
+			})
+		}
+	})
 }
 
 func ring() {
@@ -55,7 +80,7 @@ func ring() {
 	}
 	links[0] <- 0
 	together(len(links), func(i int) {
-		for range 25_000 * *scale / batch {
+		for range 2000 * *scale / batch {
 			links[(i+1)%len(links)] <- <-links[i] + int(compute(batch)) // planted: ring
 		}
 	})
@@ -67,7 +92,7 @@ func mutex() {
 	}
 	var mu sync.Mutex
 	together(8, func(int) {
-		for range 100_000 * *scale {
+		for range 300_000 * *scale {
 			mu.Lock() // planted: mutex
 			compute(20)
 			mu.Unlock()
@@ -80,7 +105,7 @@ func healthyWorkers() {
 	jobs := make(chan int)
 	together(5, func(i int) {
 		if i == 0 {
-			for j := range 3000 {
+			for j := range 1500 {
 				jobs <- j
 			}
 			close(jobs)
@@ -99,6 +124,32 @@ func healthyMutex() {
 			compute(20_000)
 			mu.Lock()
 			compute(10_000)
+			mu.Unlock()
+		}
+	})
+}
+
+// healthyPairs wait very often, but two pairs work side by side.
+func healthyPairs() {
+	links := [2]chan int{make(chan int), make(chan int)}
+	together(4, func(i int) {
+		for range 3000 {
+			if compute(600); i < 2 {
+				links[i%2] <- 0
+			} else {
+				<-links[i%2]
+			}
+		}
+	})
+}
+
+// healthyTurns leaves a P idle for a mutex, which has nothing to do with threads or C.
+func healthyTurns() {
+	var mu sync.Mutex
+	together(4, func(int) {
+		for range 100 {
+			mu.Lock()
+			compute(500_000)
 			mu.Unlock()
 		}
 	})

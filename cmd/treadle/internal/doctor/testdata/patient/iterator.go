@@ -13,7 +13,7 @@ func healthyIterator() {
 		}
 	})
 	defer stop()
-	for range 50_000 {
+	for range 5000 {
 		next()
 	}
 }

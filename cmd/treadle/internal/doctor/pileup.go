@@ -1,0 +1,44 @@
+package doctor
+
+import "fmt"
+
+// threadLimit is the bound on concurrent calls that doctor suggests.
+func (s *scheduler) threadLimit() int { return max(8, 2*s.maxProcs) }
+
+// pileMargin is by how many threads a site must exceed the limit to be reported.
+const pileMargin = 24
+
+func (s *scheduler) pilesUp(c *callFigures) bool { return c.peak >= s.threadLimit()+pileMargin }
+
+func (s *scheduler) pileUps() (found []Finding) {
+	for _, at := range s.sites.all {
+		c := &at.calls
+		if !s.pilesUp(c) {
+			continue
+		}
+		kept, slept := s.asleep(&at.sleeps)
+		f := at.finding(PileUp, &c.spans, "length of a call")
+		// What the threads cost each other inside C does not show, so only the run bounds the loss.
+		f.Lost, f.LostHigh = slept+c.behind, max(slept+c.behind, s.procTime(1))
+		f.Count, f.Peak, f.GainThreads = c.calls, c.peak, c.peak-s.threadLimit()
+		f.Title = "Blocking calls pile up threads"
+		f.Evidence = []string{
+			fmt.Sprintf("%d threads were in %s at once, over %s (%s).", c.peak, c.named(), count(c.calls, "call"), f.summary()),
+			"The runtime keeps such threads for good, and crashes the program at 10,000.",
+		}
+		f.Remedy = fmt.Sprintf("%s A bound of %d would save %d threads, but calls that wait would then queue.", boundCalls(c.inC), s.threadLimit(), f.GainThreads)
+		if kept >= s.procTime(sleepingShare) {
+			f.help = faster
+			f.Remedy += ` Under "treadle build", calls that sleep give up their Ps, and those that compute for long take turns.`
+		}
+		found = append(found, f)
+	}
+	return found
+}
+
+func boundCalls(inC bool) string {
+	if inC {
+		return "Bound the calls in flight with a semaphore, or with ccall.Offload, whose workers need no P."
+	}
+	return "Bound the calls in flight with a semaphore."
+}
