@@ -94,6 +94,7 @@ func TestBuildsEveryProgramAndLeavesTheModule(t *testing.T) {
 	dir := tree(t, "go.mod", goMod, "a/main.go", hello, "b/main.go", hello, "lib/lib.go", "package lib")
 	out, temp := t.TempDir(), t.TempDir()
 	t.Setenv("TMPDIR", temp)
+	t.Setenv("TMP", temp) // on Windows
 	b := Builder{Dir: dir}
 	if err := b.Build(t.Context(), "-o", out, "./..."); err != nil {
 		t.Fatal(err)

@@ -32,7 +32,7 @@ func TestDiffIsTheWholePatch(t *testing.T) {
 	if err := (&Builder{Dir: dir, Stdout: &diff}).Build(t.Context(), "--diff", "--adapt"); err != nil {
 		t.Fatal(err)
 	}
-	git := exec.Command("git", "apply")
+	git := exec.Command("git", "-c", "core.autocrlf=false", "apply")
 	git.Dir, git.Stdin = tree(t, stock...), &diff
 	if out, err := git.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
