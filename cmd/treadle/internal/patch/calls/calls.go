@@ -40,6 +40,9 @@ var Change = change.Change{
 			change.Before("cgocallbackg", "if gp.nocgocallback {", "if admitted { treadleAdmitNext() }"),
 			change.Before("cgocallbackg", "gp.m.winsyscall = winsyscall", "Treadle{}.BeginStay(uintptr(fn))"),
 		},
+		"runtime/netpoll_epoll.go": {
+			change.Before("netpoll", "var waitms int32", "if 0 < delay && delay < 1e6 && treadleWaitExactly(delay) { return gList{}, 0 }"),
+		},
 		"syscall/syscall_linux.go": slices.Concat(systemCall("Syscall"), systemCall("Syscall6")),
 		"runtime/proc.go": {
 			change.Before("main", "last := lastmoduledatap", "treadleTryClock()"),

@@ -13,6 +13,7 @@ func TestCalls(t *testing.T) {
 	for mode, want := range map[string]string{
 		"sleep": "released\nkept\nreleased\n", "callback": "released\n", "syscall": "released\n", "network": "released\n",
 		"barrier": "queued\n", "brief": "passed\n", "short": "queued\nexempt\n", "quota": "released\nkept\nreleased\n",
+		"timer": "released\nexact\nrounded\n",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			const on = "TREADLE_TUNE=sleep,crowd" // even if the tests run under a seccomp filter

@@ -34,6 +34,7 @@ const (
 
 var (
 	treadleSleepChange treadleChange
+	treadleExactWaits  atomic.Uint64
 
 	// treadleReleased is about when a P was last released.
 	treadleReleased struct {
@@ -47,6 +48,7 @@ func init() {
 	treadleSleepChange.add("sleep", []treadleMetric{
 		{name: "released", unit: "calls", help: "C calls and system calls that gave up their P at once.",
 			ofP: func(pp *p) uint64 { return pp.treadleReleases }},
+		{name: "exact", unit: "events", help: "Waits for a timer that were meanwhile not rounded up to a millisecond.", read: treadleExactWaits.Load},
 	})
 }
 
@@ -87,6 +89,8 @@ func treadleAwaitP(now int64) {
 	}
 }
 
+func treadleReleasedLately(now int64) bool { return now-treadleReleased.Load() < forcePreemptNS }
+
 func treadleIsReleasing() bool { return getg().m.treadleStay.releasing.Load() }
 
 func treadleNetworkNeedsThread() bool { return netpollAnyWaiters() && sched.lastpoll.Load() != 0 }
@@ -108,7 +112,7 @@ func treadleOthersHaveTimers(pp *p) bool {
 // treadleTendCalls is sysmon's part. It reports whether sysmon should go on ticking though
 // every P is idle. Otherwise each thread that came back from a sleep would have to wake it.
 func treadleTendCalls(now int64) bool {
-	released := now-treadleReleased.Load() < forcePreemptNS
+	released := treadleReleasedLately(now)
 	if released || treadleQuota.overdrawn.Load() {
 		treadleTendQuota(now)
 	}

@@ -1,9 +1,9 @@
 // Seccomp filters, added to the runtime by "treadle build".
 //
 // An extra call is a system call that Go would not make: clock_gettime for CPU time, pread64 for a
-// CPU quota, and sched_getaffinity within pthread_getattr_np. A filter that lists the calls of one
-// program may lack them, and may kill for them. A process cannot read its filters, or try a call
-// safely. It can tell whose they are:
+// CPU quota, ppoll for a short timer, and sched_getaffinity within pthread_getattr_np. A filter that
+// lists the calls of one program may lack them, and may kill for them. A process cannot read its
+// filters, or try a call safely. It can tell whose they are:
 //
 //	a container's   it is the only one, and process 1 has it too. It is meant for any program, and
 //	                those of Docker, containerd and Podman allow these calls
