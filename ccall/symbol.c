@@ -2,19 +2,19 @@
 #define _GNU_SOURCE
 #include "private.h"
 
-#if defined(__linux__) && defined(__LP64__)
-#include <elf.h>
+#ifdef __linux__
 #include <fcntl.h>
+#include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 // Looks for fn in one symbol table. Our own function's entry tells where the file was loaded.
-static const char *find(const Elf64_Sym *symbols, size_t n, const char *names, uintptr_t fn) {
-	const Elf64_Sym *own = symbols, *end = symbols + n;
+static const char *find(const ElfW(Sym) *symbols, size_t n, const char *names, uintptr_t fn) {
+	const ElfW(Sym) *own = symbols, *end = symbols + n;
 	while (own < end && strcmp(names + own->st_name, "treadle_symbol"))
 		own++;
-	for (const Elf64_Sym *s = symbols; own < end && s < end; s++)
+	for (const ElfW(Sym) *s = symbols; own < end && s < end; s++)
 		if (ELF64_ST_TYPE(s->st_info) == STT_FUNC && s->st_value - own->st_value == fn - (uintptr_t)treadle_symbol)
 			return names + s->st_name;
 	return NULL;
@@ -29,13 +29,13 @@ void treadle_symbol(uintptr_t fn, char *name, size_t size) {
 	close(fd);
 	if (file == MAP_FAILED)
 		return;
-	const Elf64_Ehdr *header = (Elf64_Ehdr *)file;
-	const Elf64_Shdr *sections = (Elf64_Shdr *)(file + header->e_shoff);
+	const ElfW(Ehdr) *header = (ElfW(Ehdr) *)file;
+	const ElfW(Shdr) *sections = (ElfW(Shdr) *)(file + header->e_shoff);
 	bool whole = header->e_shoff + header->e_shnum * sizeof *sections <= length;
-	for (const Elf64_Shdr *s = sections; whole && s < sections + header->e_shnum; s++) {
+	for (const ElfW(Shdr) *s = sections; whole && s < sections + header->e_shnum; s++) {
 		if (s->sh_type != SHT_SYMTAB)
 			continue;
-		const char *found = find((Elf64_Sym *)(file + s->sh_offset), s->sh_size / sizeof(Elf64_Sym), file + sections[s->sh_link].sh_offset, fn);
+		const char *found = find((ElfW(Sym) *)(file + s->sh_offset), s->sh_size / sizeof(ElfW(Sym)), file + sections[s->sh_link].sh_offset, fn);
 		if (found)
 			*(char *)mempcpy(name, found, strnlen(found, size - 1)) = 0;
 	}

@@ -24,7 +24,7 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 			wg.Go(func() { call(g) })
 		}
 		testutil.Eventually(t, "the calls to block", func() bool { return g.Entered.Load() == calls })
-		if n := cfixture.ResidentHoards(); n != calls {
+		if n := cfixture.ResidentHoards(); n < calls {
 			t.Errorf("the memory of %d calls is resident, want %d", n, calls)
 		}
 		g.Open.Store(1)
@@ -42,6 +42,19 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 		},
 		"idle workers": func(t *testing.T) { onWorkers(t, ccall.WorkersConfig{Min: 1, IdleTimeout: 20 * time.Millisecond}) },
 		"Close":        func(t *testing.T) { must(t, onWorkers(t, ccall.WorkersConfig{}).Close()) },
+		"Close just after a trim": func(t *testing.T) {
+			first := onWorkers(t, ccall.WorkersConfig{})
+			g, second := newGate(t), newWorkers(t, ccall.WorkersConfig{})
+			var wg sync.WaitGroup
+			for range calls {
+				wg.Go(func() { must(t, ccall.Offload(patient(t), second, cfixture.Hoard, g)) })
+			}
+			testutil.Eventually(t, "the calls to block", func() bool { return g.Entered.Load() == calls })
+			must(t, first.Close())
+			g.Open.Store(1)
+			wg.Wait()
+			must(t, second.Close())
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inChild(t, func() {

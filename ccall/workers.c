@@ -33,7 +33,7 @@ enum {
 	TRIM_NS = 100 * 1000 * 1000,
 
 	// A trim locks each of malloc's arenas in turn, for up to 70 ms a gigabyte. The next
-	// waits so many times as long as the last took, which bounds that share of the time.
+	// for idle workers waits so many times as long as the last took, which bounds that share of the time.
 	TRIM_SPACING = 100,
 	// It waits at most so many seconds, since the process may have been stopped in a trim.
 	TRIM_MAX_WAIT_S = 10,
@@ -214,10 +214,11 @@ static void refuse_queued(treadle_pool *p, int err) {
 
 static _Atomic int64_t next_trim; // the earliest time; pools share it, as they do the heap
 
-// Gives free memory back, and returns 0. If it is too soon, it returns when to try again.
-static int64_t trim(void) {
+// Gives free memory back, and returns 0. If it is too soon, or another pool has just begun, it returns
+// when to try again. A pool that has ended cannot try again, so it does not wait for its turn.
+static int64_t trim(bool ended) {
 	int64_t began = os_now(), next = next_trim;
-	if (began < next)
+	if (!ended && (began < next || !atomic_compare_exchange_strong(&next_trim, &next, began + TRIM_NS)))
 		return next;
 	os_trim();
 	int64_t now = os_now(), wait = TRIM_SPACING * (now - began), most = TRIM_MAX_WAIT_S * INT64_C(1000000000);
@@ -242,8 +243,7 @@ static OS_THREAD(manage, arg) {
 				os_wait_until(&p->wake_manager, &p->mu, os_now() + RETRY_NS);
 		} else if (trim_at && (os_now() >= trim_at || ended)) {
 			os_unlock(&p->mu);
-			int64_t later = trim();
-			trim_at = ended ? 0 : later; // Close does not wait for its turn.
+			trim_at = trim(ended);
 			os_lock(&p->mu);
 		} else if (ended && !p->watched) {
 			break;

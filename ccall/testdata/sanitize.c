@@ -94,10 +94,10 @@ static void test_queue(void) {
 	}
 }
 
-// Stands in for glibc's. A trim that takes 1 ms must be followed by 100 ms without one.
+// Stands in for glibc's. A trim that takes 1 ms must be followed by 100 ms without one, but for Close.
 int malloc_trim(size_t pad) {
 	static _Atomic int64_t ended;
-	assert(pad == 0 && (!ended || os_now() - ended >= 100 * 1000 * 1000));
+	assert(pad == 0 && (!ended || closing || os_now() - ended >= 100 * 1000 * 1000));
 	usleep(1000);
 	ended = os_now();
 	return 0;
@@ -122,6 +122,8 @@ static int collect(treadle_pool *p, int notifier) {
 	return total;
 }
 
+static _Atomic bool closing;
+
 static void test_pool(void) {
 	for (int round = 0; round < ROUNDS; round++) {
 		int notifier = eventfd(0, 0), ran[JOBS] = {0}, pending = 0;
@@ -141,11 +143,13 @@ static void test_pool(void) {
 		// A watched job outlives Close.
 		int last = 0;
 		treadle_pool_submit(p, (uintptr_t)job, (uintptr_t)&last, true);
+		closing = true;
 		treadle_pool_close(p);
 		assert(treadle_pool_watch(p, INT64_C(30000000000)).err == 7 && last == 1);
 		for (int n; (n = collect(p, notifier)) >= 0;)
 			pending -= n;
 		treadle_pool_free(p);
+		closing = false;
 		close(notifier);
 		assert(pending == 0);
 		for (int i = 0; i < JOBS; i++)
