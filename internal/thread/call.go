@@ -37,7 +37,7 @@ type call struct {
 	fault *fault // fn panicked or called Goexit
 
 	thread *Thread // in a Pool, the worker's once that is known; guarded by its mutex
-	turn   turn    // written by the caller, before it queues the call
+	turn   turn    // the caller's; the thread reads only over, which is set before the call is queued
 
 	// For a Pool's calls, guarded by its mutex.
 	ticket  uint32 // its place among all that have waited, which wraps

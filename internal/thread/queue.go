@@ -197,13 +197,13 @@ func (q *queue) counts() (begun uint64, waiting int) {
 	return head - skipped, int(q.position()-head) + q.overflow.live() + q.quota.blocked.live()
 }
 
-// The remaining methods are for the receiver alone.
-
-// ready reports whether pop would succeed.
+// ready reports whether pop would succeed. For any but the receiver, the answer may be stale.
 func (q *queue) ready() bool {
 	head := q.head.Load()
 	return q.slots[head%QueueLimit].seq.Load() == head+1
 }
+
+// The remaining methods are for the receiver alone.
 
 // pop takes the entry at the head, if it has been published.
 func (q *queue) pop() (e entry, ok bool) {

@@ -57,8 +57,8 @@ func (c cgoCases) handles(t *testing.T) {
 }
 
 func (c cgoCases) results(t *testing.T) {
-	// The program makes 400 calls, and the runtime a few. A collection sends one the normal way.
-	if counts := c.Run(t, "results", "5050 100\n").Counts["leaf"]; counts["calls"] < 390 {
+	// The program makes 400 calls, and the runtime a few. A collection or a preemption sends one the normal way.
+	if counts := c.Run(t, "results", "5050 100\n").Counts["leaf"]; counts["calls"] < 200 {
 		t.Errorf("got the counts %v", counts)
 	}
 	if counts, listed := c.Run(t, "results", "5050 100\n", "TREADLE_TUNE=-leaf").Counts["leaf"]; !listed || len(counts) > 0 {

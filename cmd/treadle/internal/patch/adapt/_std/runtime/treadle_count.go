@@ -17,7 +17,7 @@ type treadleChan struct {
 	window   uint32 // of the last touch
 	left     uint32 // touches until it is hot; wraps round afterwards
 	site     uint32 // index in treadleSites.table, or 0 when sites are not recorded
-	abstains bool   // in this window
+	excluded bool   // in this window
 	muted    bool   // it shows no progress and never votes; set before it is shared
 }
 
@@ -92,12 +92,12 @@ func (c *treadleChan) note() {
 	if window := treadleWindow.number.Load(); c.window != window {
 		c.window, c.left = window, treadleWindow.threshold.Load()
 		// The channels on which a controller waits out the window get no vote.
-		c.abstains = c.muted || getg().goid == treadleWindow.opener.Load() && getg().goid != 0
-		if !c.abstains {
+		c.excluded = c.muted || getg().goid == treadleWindow.opener.Load() && getg().goid != 0
+		if !c.excluded {
 			counts.touched++
 		}
 	}
-	if c.left == 0 && !c.abstains {
+	if c.left == 0 && !c.excluded {
 		counts.hot++
 	}
 	if c.site != 0 {

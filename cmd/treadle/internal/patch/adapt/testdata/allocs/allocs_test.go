@@ -10,5 +10,5 @@ func TestAllocations(t *testing.T) {
 	if n := testing.AllocsPerRun(1, func() { time.Sleep(200 * time.Millisecond) }); n != 0 {
 		t.Error(n, "allocations")
 	}
-	time.Sleep(500 * time.Millisecond)
+	time.Sleep(1500 * time.Millisecond)
 }
