@@ -45,7 +45,7 @@ var Change = change.Change{
 		},
 		"syscall/syscall_linux.go": slices.Concat(systemCall("Syscall"), systemCall("Syscall6")),
 		"runtime/proc.go": {
-			change.Before("main", "last := lastmoduledatap", "treadleTryClock()"),
+			change.Before("main", "last := lastmoduledatap", "treadleTryExtraCalls()"),
 			change.Before("retake", "if syst := int64(pp.syscalltick); !sysretake && int64(pd.syscalltick) != syst {", "treadleCatch(thread.mp)"),
 			change.First("syscallingThread.takeP", "()", "treadleCatch(s.mp)"),
 			change.Before("setBlockOnExitSyscall", "if gp.m != mp || gp.m.p.ptr() != pp {",

@@ -176,14 +176,6 @@ func init() {
 	treadleSleepChange.unfit, treadleCrowdChange.unfit = why, why
 }
 
-// treadleTryClock is called as the program starts. A tool that derives a seccomp filter from a run then
-// sees the system call, and a container that kills for it does so at once, and not later under load.
-func treadleTryClock() {
-	if treadleCanLearn() {
-		treadleProcessCPU()
-	}
-}
-
 // treadleCanLearn needs the CPU time of a thread. Without that, sleeping cannot be told from computing.
 func treadleCanLearn() bool {
 	return GOOS == "linux" && (treadleSleepChange.on || treadleCrowdChange.on) && !treadleFiltered.Load()

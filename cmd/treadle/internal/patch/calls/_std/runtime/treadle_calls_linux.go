@@ -48,22 +48,36 @@ func treadleClock(id int32) int64 {
 
 // treadleWaitExactly is called by netpoll, which would round a delay of under a millisecond up to one. Go
 // is spared that while threads keep waking to be given Ps, so it must be while Ps are released instead.
-// It reports whether the delay has passed. If not, there are events or a netpollBreak for netpoll to take.
-func treadleWaitExactly(delay int64) (passed bool) {
-	if !treadleReleasedLately(nanotime()) {
+// It reports whether netpoll should return empty-handed, as it does after a time-out or a signal.
+func treadleWaitExactly(delay int64) bool {
+	if !treadleSleepChange.on || !treadleReleasedLately(nanotime()) || !treadleAwaitEvents(epfd, delay) {
 		return false
 	}
+	treadleExactWaits.Add(1)
+	return true
+}
+
+// treadleAwaitEvents reports whether it waited and got none. It consumes nothing, and ignores a negative fd.
+func treadleAwaitEvents(fd int32, delay int64) (none bool) {
 	treadleExtraCall(func() {
-		fd := struct {
+		poll := struct {
 			fd              int32
 			events, revents int16
-		}{fd: epfd, events: linux.EPOLLIN}
+		}{fd: fd, events: linux.EPOLLIN}
 		t := struct{ sec, nsec int }{nsec: int(delay)}
-		n, _, errno := linux.Syscall6(treadlePpoll, uintptr(unsafe.Pointer(&fd)), 1, uintptr(unsafe.Pointer(&t)), 0, 0, 0)
-		passed = errno == 0 && n == 0
+		n, _, errno := linux.Syscall6(treadlePpoll, uintptr(unsafe.Pointer(&poll)), 1, uintptr(unsafe.Pointer(&t)), 0, 0, 0)
+		none = errno == _EINTR || errno == 0 && n == 0
 	})
-	if passed {
-		treadleExactWaits.Add(1)
+	return none
+}
+
+// treadleTryExtraCalls is called as the program starts. A tool that derives a seccomp filter from a run then
+// sees those calls, and a container that kills for one does so at once, and not later under load.
+func treadleTryExtraCalls() {
+	if treadleCanLearn() {
+		treadleProcessCPU()
 	}
-	return passed
+	if treadleSleepChange.on {
+		treadleAwaitEvents(-1, 0)
+	}
 }

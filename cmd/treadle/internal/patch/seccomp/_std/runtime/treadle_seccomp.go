@@ -28,7 +28,7 @@ var (
 	treadleFiltered atomic.Bool
 )
 
-// treadleExtraCall calls f, unless the program has installed a filter. The caller cannot be preempted.
+// treadleExtraCall calls f, unless the program has installed a filter. The caller cannot change threads.
 func treadleExtraCall(f func()) {
 	busy := &getg().m.treadleInExtraCall
 	if busy.Store(true); !treadleFiltered.Load() {
@@ -38,10 +38,14 @@ func treadleExtraCall(f func()) {
 }
 
 // BeforeFilter is called by package syscall before it installs a filter. That may be in the child of a
-// fork, where the stack cannot grow and a flag that was set stays set. So the wait is a second at most.
+// fork, where the stack cannot grow and a flag that was set stays set. In case the runtime was not told
+// of the fork, the wait is a second at most.
 //
 //go:nosplit
 func (Treadle) BeforeFilter() {
+	if getg().stackguard0 == stackFork {
+		return
+	}
 	treadleFiltered.Store(true)
 	waits := 0
 	for mp := (*m)(atomic.Loadp(unsafe.Pointer(&allm))); mp != nil; mp = mp.alllink {
