@@ -115,6 +115,7 @@ func cgoRows() []row {
 		{name: "leaf-callback", op: "a short C call, with a callback", work: each(short, "callback")},
 		{name: "sleep", op: "a C call that sleeps {size} µs, {workers} at once", work: each(30_000, "sleep"+sized), workers: goroutines(64), size: microseconds(100), byDefault: true},
 		{name: "sleep-alone", op: "a C call that sleeps {size} µs, alone", work: each(1000, "sleep 1 {size}"), size: microseconds(100)},
+		{name: "turns", op: "goroutines wait for each other in C, in {workers} pairs", work: each(20_000, "turns {workers}"), workers: goroutines(2)},
 		{name: "disk", op: "a read from disk, {workers} at once", work: each(20_000, "disk {workers}"), workers: goroutines(64)},
 		{name: "interpreter", op: "a page that waits {size} µs, on 32 C threads", work: each(6000, "interpreter"+sized), workers: goroutines(64), size: microseconds(1000)},
 		{name: "interpreter-few", op: "a page that does not wait, for {workers} clients", work: each(6000, "interpreter {workers} 0"), workers: goroutines(4)},

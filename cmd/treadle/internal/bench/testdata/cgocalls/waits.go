@@ -3,6 +3,7 @@ package main
 /*
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -14,6 +15,23 @@ static void burn(long us) {
 	for (long i = 0; i < us * 800; i++) x = (x ^ x >> 29) * 0x9e3779b97f4a7c15;
 	volatile unsigned long kept = x;
 	(void)kept;
+}
+
+// Two goroutines take turns at a table, and wait for each other in C.
+typedef struct { pthread_mutex_t mu; pthread_cond_t changed; int turn; } table;
+
+static table *new_table(void) {
+	table *t = calloc(1, sizeof *t);
+	pthread_mutex_init(&t->mu, 0), pthread_cond_init(&t->changed, 0);
+	return t;
+}
+
+static void take_turn(table *t, int player) {
+	pthread_mutex_lock(&t->mu);
+	while (t->turn != player) pthread_cond_wait(&t->changed, &t->mu);
+	t->turn = !player;
+	pthread_mutex_unlock(&t->mu);
+	pthread_cond_signal(&t->changed);
 }
 
 // The threads of an embedded interpreter take each request in a callback.
@@ -61,6 +79,23 @@ func share(goroutines, n int, op func()) {
 func sleeps() func(int) {
 	us := C.uint(number(5))
 	return func(n int) { share(number(4), n, func() { C.usleep(us) }) }
+}
+
+func turns() func(int) {
+	return func(n int) {
+		var wg sync.WaitGroup
+		for range number(4) {
+			table := C.new_table()
+			for player := range C.int(2) {
+				wg.Go(func() {
+					for range n / number(4) {
+						C.take_turn(table, player)
+					}
+				})
+			}
+		}
+		wg.Wait()
+	}
 }
 
 func computes() func(int) {
