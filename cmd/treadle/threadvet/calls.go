@@ -48,7 +48,7 @@ func (c *checker) resolveCalls() {
 func (c *checker) resolve(s *site) bool {
 	switch instr := s.Instruction.(type) {
 	case ssa.CallInstruction:
-		if s.foreign = c.foreignName(instr.Common()); s.foreign == "" {
+		if s.foreign = c.foreignName(instr); s.foreign == "" {
 			s.callees = c.callees(instr)
 		}
 	case *ssa.Store:
@@ -133,7 +133,8 @@ func madeByCgo(name string) bool {
 
 // foreignName returns the table's name for the C function or the system call
 // behind a call, or "" for a call of Go code.
-func (c *checker) foreignName(call *ssa.CallCommon) string {
+func (c *checker) foreignName(instr ssa.CallInstruction) string {
+	call := instr.Common()
 	callee := calledFunc(call)
 	if callee == nil {
 		return c.symbol(call.Value)
@@ -151,10 +152,15 @@ func (c *checker) foreignName(call *ssa.CallCommon) string {
 	if strings.HasSuffix(memberName(callee), "Proc.Call") {
 		return unknownSymbol
 	}
-	if p := callee.Pkg(); p != nil && isLinuxSyscalls(p) && strings.HasPrefix(strings.TrimPrefix(callee.Name(), "Raw"), "Syscall") {
-		return c.systemCall(call.Args[0])
+	if makesSystemCall(callee) {
+		// A number that depends on the architecture is often looked up, in a function that is named after the call.
+		return cmp.Or(c.systemCall(call.Args[0]), namedSystemCall("sys"+instr.Parent().Name()))
 	}
 	return ""
+}
+
+func makesSystemCall(fn *types.Func) bool {
+	return fn.Pkg() != nil && isLinuxSyscalls(fn.Pkg()) && strings.HasPrefix(strings.TrimPrefix(fn.Name(), "Raw"), "Syscall")
 }
 
 // systemCall returns the name of the system call with the given number, if the table has it.

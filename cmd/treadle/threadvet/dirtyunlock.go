@@ -27,13 +27,15 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 		c.checkFailedRestores(f, f.steps(state, changes, closes))
 	case f.origin != nil: // Otherwise a caller's lock outlasts this one.
 		underLock := func(s step) bool { return s.Role == changes && (s.held() || s.takesLock()) && !s.delta.mayUnlock() }
-		var restores []step
+		var restores, ends []step
 		for _, seq := range f.restores(state) {
 			if underLock(seq.first) {
 				restores = append(restores, seq.last)
+			} else if seq.first.Role == opens && seq.first.held() {
+				ends = append(ends, seq.last)
 			}
 		}
-		c.checkRestoreOrder(f, restores)
+		c.checkRestoreOrder(f, slices.Concat(restores, ends))
 		restored := later(restores)
 		c.checkFailedRestores(f, filter(restores, func(s step) bool { return !restored.has(s.site) }))
 		c.checkMissingRestore(f, filter(f.firstChanges(state), underLock), restored)
@@ -141,13 +143,8 @@ func (c *checker) checkRestoreOrder(f *function, restores []step) {
 	for _, restore := range restores {
 		if restore.deferred() && unlocks.has(restore.site) && !f.blamed[restore.State] {
 			f.blamed[restore.State] = true
-			c.report(finding{
-				check:   "dirty-unlock",
-				pos:     restore.pos(),
-				problem: fmt.Sprintf("this deferred call puts back the thread's %s only after the unlock on line %d, so it may run on another thread", restore.State, c.line(unlocks[restore.site].site)),
-				mend:    "unlock after it",
-				path:    c.pathTo(restore),
-			})
+			problem := fmt.Sprintf("this deferred call puts back the thread's %s only after the unlock on line %d, so it may run on another thread", restore.State, c.line(unlocks[restore.site].site))
+			c.reportStep("dirty-unlock", restore, problem, "unlock after it", nil)
 		}
 	}
 }
@@ -174,13 +171,8 @@ func (c *checker) checkFailedRestores(f *function, restores []step) {
 		if unlock == nil || restore.Fatal || restore.delta.moves() || restore.failureIsFatal(returns) {
 			continue
 		}
-		c.report(finding{
-			check:   "dirty-unlock",
-			pos:     restore.pos(),
-			problem: fmt.Sprintf("if %s fails to put back the thread's %s, the thread is still unlocked (line %d), and other goroutines inherit the change", restore.name(), restore.State, c.line(unlock)),
-			mend:    "unlock only on success, and otherwise " + stayLocked,
-			path:    c.pathTo(restore),
-		})
+		problem := fmt.Sprintf("if %s fails to put back the thread's %s, the thread is still unlocked (line %d), and other goroutines inherit the change", restore.name(), restore.State, c.line(unlock))
+		c.reportStep("dirty-unlock", restore, problem, "unlock only on success, and otherwise "+stayLocked, nil)
 	}
 }
 

@@ -65,9 +65,14 @@ func (c *checker) exportPackageFact() {
 // describedByTable reports whether the table says all that callers need to know
 // of this package. That holds for the standard library and for x/sys/unix.
 func (c *checker) describedByTable() bool {
-	first, _, _ := strings.Cut(c.Pkg.Path(), "/")
 	inModule := c.Module != nil && c.Module.Path != "" && c.Module.Path != "std"
-	return c.Pkg.Path() == xunix || !inModule && !strings.Contains(first, ".")
+	return c.Pkg.Path() == xunix || !inModule && isStandard(c.Pkg.Path())
+}
+
+// isStandard reports whether an import path has the form of a standard package's.
+func isStandard(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return !strings.Contains(first, ".")
 }
 
 func (c *checker) exportSummaries() {
@@ -86,7 +91,7 @@ func (c *checker) exportSummaries() {
 		}
 		for _, e := range f.summary.Effects {
 			if e.Role != callsC || offersError && e.State == anyError {
-				e.source = nil // A driver may keep the fact for longer than the package.
+				e.source, e.reported = nil, false // A driver may keep the fact for longer than the package.
 				s.Effects = append(s.Effects, e)
 			}
 		}

@@ -1,30 +1,37 @@
 package threadvet
 
 // This file finds rules for the C functions that the table lacks: from the
-// function's body if the package has it, and otherwise from its name.
+// function's comment or its body if the package has them, and otherwise from its name.
 
 import (
 	"cmp"
+	"go/types"
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // anyError is the state of a call that may set the error of any library.
 const anyError = "errors"
 
 // foreignRules returns the rules for a C function or a system call.
-func (c *checker) foreignRules(name string, noArgs bool) []rule {
+func (c *checker) foreignRules(name string, given argumentKind) []rule {
 	rules := c.rulesFor(name)
 	cName, isC := strings.CutPrefix(name, "C.")
 	switch {
 	case !isC:
 		return rules
 	case rules != nil:
+	case namesLastError(cName) && saysThreadLocal.MatchString(c.source.comments[cName]):
+		rules = []rule{{role: readsError, state: lastError}}
+	case saysMainThread.MatchString(c.source.comments[cName]):
+		rules = []rule{{role: needsMain, state: toolkit}}
 	case c.source.bodies[cName] != nil:
 		rules = c.rulesFromBody(cName)
 	default:
-		rules = rulesFromName(cName, noArgs)
+		rules = rulesFromName(cName, given)
 	}
 	if slices.ContainsFunc(rules, func(r rule) bool { return r.role == harmless || r.role == readsError || r.state == anyError }) {
 		return rules
@@ -33,6 +40,9 @@ func (c *checker) foreignRules(name string, noArgs bool) []rule {
 }
 
 var (
+	saysThreadLocal = regexp.MustCompile(`(?i)thread[- ]?(local|specific)|(per|each|this|current|calling|same)[\s*/-]+thread`)
+	saysMainThread  = regexp.MustCompile(`(?i)(must|only)([\s*/]+(only|be|called|used|run|from|on|in|the))+[\s*/]+(main|UI)[\s*/]+thread`)
+
 	cKeywords = strings.Fields("if while for switch return sizeof else case __attribute__ __typeof__ typeof void")
 	// After these, the rest of a function may run in another thread or process.
 	leavesThread = regexp.MustCompile(`^(v?fork|clone|\^|dispatch_a?sync\w*|g_idle_add\w*)$|MainThread`)
@@ -78,7 +88,11 @@ func (c *checker) rulesFromBody(name string) []rule {
 		if callee := at(body, open-1); isWord(callee) && !slices.Contains(cKeywords, callee) {
 			noArgs := open == i-1
 			discarded := noArgs && strings.Contains("{};", at(body, open-2)) && at(body, i+1) == ";"
-			for _, r := range c.foreignRules("C."+callee, noArgs) {
+			given := anObject
+			if noArgs {
+				given = nothing
+			}
+			for _, r := range c.foreignRules("C."+callee, given) {
 				if r.role != callsC || c.source.bodies[callee] == nil { // A library's name says more than a helper's.
 					r.via = cmp.Or(r.via, "C."+callee)
 				}
@@ -170,18 +184,53 @@ func (src *cSource) access(function string, i int) (r rule, ok bool) {
 
 var (
 	words         = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
-	lastErrorName = regexp.MustCompile(`(?i)last_?err|get_?err(or|no)|error_?get|(errno|error_?(message|msg|string|code))$`)
+	anyErrorName  = regexp.MustCompile(`(^|_)(\w*error|errno|err|err(msg|str|code)|errors)(_|$)`)
+	lastErrorName = regexp.MustCompile(`(?i)(last|thread)_?err|err(or)?_?last`)
+	notALastError = regexp.MustCompile(`(^|_)(set|clear|reset|new|init|load|free|handlers?|callback|cb|type|quark|domain|push|pop|disable|enable|silence)(_|$)`)
 	namesThread   = regexp.MustCompile(`(^|_)(threads?|mutex|gil|lock)$`)
 	namesData     = regexp.MustCompile(`(file|surface|buffer|window|global|local|virtual|mem|memory|page|sem|semaphore)$`)
 )
 
-// rulesFromName knows the usual names of a last error, and of the halves of a pair.
-// A call with no arguments has no object to keep its state in, so it keeps it in the thread.
-func rulesFromName(name string, noArgs bool) []rule {
-	if noArgs && lastErrorName.MatchString(name) {
-		return []rule{{role: readsError, state: "last error"}}
+// An argumentKind says where a C function could keep its state, given its arguments.
+type argumentKind uint8
+
+const (
+	nothing  argumentKind = iota
+	onlyData              // numbers, text and room for results
+	anObject
+)
+
+// argumentKind classifies the arguments of a call of C.
+func (s *site) argumentKind() argumentKind {
+	args := filter(spread(arguments(s.call())), func(arg ssa.Value) bool { _, isList := arg.Type().(*types.Slice); return !isList })
+	if len(args) == 0 {
+		return nothing
 	}
+	for _, arg := range args {
+		_, isLocal := unwrap(arg).(*ssa.Alloc)
+		if name := arg.Type().String(); !isLocal && !isZero(arg) && !plainCType.MatchString(name) {
+			return anObject
+		}
+	}
+	return onlyData
+}
+
+var plainCType = regexp.MustCompile(`(^|\*|_Ctype_)(u?(char|byte|int\d*|long)|size_t|string)(_t)?$`)
+
+// namesLastError reports whether a function of this name could return a last error.
+func namesLastError(name string) bool {
+	name = strings.ToLower(strings.Join(words.FindAllString(name, -1), "_"))
+	return anyErrorName.MatchString(name) && !notALastError.MatchString(name)
+}
+
+// rulesFromName knows the usual names of a last error, and of the halves of a pair.
+// A call that is given no object to keep its state in keeps it in the thread.
+func rulesFromName(name string, given argumentKind) []rule {
 	all := words.FindAllString(name, -1)
+	noArgs := given == nothing
+	if namesLastError(name) && (noArgs || given == onlyData && lastErrorName.MatchString(name)) {
+		return []rule{{role: readsError, state: lastError}}
+	}
 	for i, verb := range all {
 		rest := strings.ToLower(strings.Join(slices.Concat(all[:i], all[i+1:]), "_"))
 		for _, pair := range []struct {

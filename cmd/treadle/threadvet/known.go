@@ -115,11 +115,16 @@ const (
 	mutexes       = "mutexes"
 	gil           = "hold on Python's GIL"
 	jvm           = "attachment to the JVM"
+	interpreter   = "interpreter"
 	runLoop       = "run loop"
 	gtk           = "GTK main loop"
+	toolkit       = "GUI toolkit"
 	cocoa         = "Cocoa"
+	threadID      = "ID"
+	settings      = "Windows settings"
 	procEntry     = "entry in /proc"
 
+	lastError    = "last error"
 	dlError      = "dlerror"
 	gitError     = "libgit2 error"
 	sslError     = "OpenSSL error queue"
@@ -134,10 +139,12 @@ const (
 
 var states = map[string]state{
 	mutexes:     {harm: "only the thread that owns a mutex may release it"},
-	gil:         {harm: "Python crashes if it is entered or left on a thread that does not hold the GIL"},
-	jvm:         {harm: "a JNIEnv is valid only on its own thread"},
+	gil:         {harm: "Python crashes if it is entered or left on a thread that does not hold the GIL", private: true},
+	jvm:         {harm: "a JNIEnv is valid only on its own thread", private: true},
 	gtk:         {harm: "GTK works only on the thread that initialized it", callersLock: true},
-	tracees:     {harm: "requests from any other thread fail, on Linux with ESRCH", outlasts: true},
+	toolkit:     {harm: "the toolkit works only on the thread that initialized it", callersLock: true},
+	interpreter: {harm: "the interpreter works only on the thread that started it", outlasts: true},
+	tracees:     {harm: "requests from any other thread fail, on Linux with ESRCH", private: true, outlasts: true},
 	com:         {harm: "the goroutine can move to a thread where COM is not initialized", private: true},
 	clipboard:   {harm: "another thread can neither use nor close it, so it can stay open"},
 	messages:    {harm: "windows, hooks and their messages belong to the thread that made them", private: true, outlasts: true},
@@ -174,6 +181,7 @@ type rule struct {
 func (r rule) active() bool { return r.role.active() || r.runs.locked() }
 
 const (
+	prctl      = "linux.Prctl linux.PrctlRetInt SYS_PRCTL C.prctl"
 	xunix      = "golang.org/x/sys/unix"
 	treadle    = "github.com/treadle/treadle"
 	mainthread = treadle + "/mainthread"
@@ -185,8 +193,9 @@ var known = []rule{
 	{names: "runtime.UnlockOSThread", role: unlocks},
 	{names: "runtime.Goexit", role: endsGoroutine},
 	{names: "sync.Once.Do syscall.RawConn.*", runs: inline},
-	{names: "sync.WaitGroup.Go context.AfterFunc golang.org/x/sync/errgroup.Group.*Go", runs: inGoroutine},
+	{names: "sync.WaitGroup.Go testing.[TB].Run context.AfterFunc golang.org/x/sync/errgroup.Group.*Go", runs: inGoroutine},
 	{names: "runtime.SetFinalizer runtime.AddCleanup", runs: inFinalizer},
+	{names: "syscall.NewCallback* golang.org/x/sys/windows.NewCallback* github.com/ebitengine/purego.NewCallback", runs: onLocked},
 	{names: "time.AfterFunc", runs: inTimer},
 	{names: "net/http.Transport.Dial*", runs: inDialer},
 	{names: "net/http.HandleFunc net/http.ServeMux.HandleFunc", runs: inHandler},
@@ -206,11 +215,11 @@ var known = []rule{
 	{names: "C.cudaGetLastError C.cudaPeekAtLastError", role: readsError, state: cudaError},
 	{names: "C.GetLastError C.WSAGetLastError C.CommDlgExtendedError syscall.GetLastError", role: readsError, state: windowsError},
 	// rulesFromName knows other libraries' errors, if they are read with no arguments.
-	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg", role: readsError, state: "last error"},
+	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg C.dwfl_errmsg C.__errno_location C.__error C.CPLGetLastError* C.tjGetErrorStr C.H5Ewalk* C.H5Eprint* C.gss_display_status", role: readsError, state: lastError},
 	// What cgo supplies, and what turns an error into text or clears it.
 	{names: "C.CString C.CBytes C.GoString C.GoStringN C.GoBytes C._CMalloc C.malloc C.calloc C.realloc C.free C.strlen C.strcpy C.strncpy C.strdup C.memcpy C.memset C.snprintf C.vsnprintf C.abort"},
-	// OpenAL keeps its error in the context.
-	{names: "C.alGetError"},
+	// OpenAL keeps its error in the context, and these others in the process.
+	{names: "C.alGetError C.vips_error* C.Pa_GetLastHostErrorInfo C.Pm_*HostError* C.lt_dlerror"},
 	{names: "C.*ERR_* C.git_error_* C.giterr_* C.SDL_ClearError C.cudaGetError* C.strerror C.FormatMessage"},
 	// These load the DLL on the way to a call, which is the one that counts.
 	{names: in("golang.org/x/sys/windows", "LazyProc.Addr LazyProc.Find")},
@@ -219,42 +228,43 @@ var known = []rule{
 	{names: "linux.Setns SYS_SETNS C.setns", role: changes, state: namespaces},
 	{names: "linux.Unshare SYS_UNSHARE C.unshare", role: changes, state: namespaces, final: true},
 	{names: "linux.Socket net.Dial* net.Listen net.Listen[A-Z]* net.Interface[A-Zs]* net.Dialer.Dial* net.ListenConfig.Listen*", role: inherits, state: namespaces, kinds: netKind},
-	{names: "linux.Mount linux.Unmount linux.PivotRoot", role: inherits, state: namespaces, kinds: mountKind},
+	{names: "linux.Mount linux.Unmount linux.PivotRoot linux.MoveMount", role: inherits, state: namespaces, kinds: mountKind},
 	{names: "linux.Sethostname", role: inherits, state: namespaces, kinds: utsKind},
 	{names: "net/http.Get net/http.Head net/http.Post* net.LookupHost net.LookupIP net.Resolver.LookupHost net.Resolver.LookupIP* net.Resolver.LookupNetIP", role: delegates, state: namespaces, kinds: netKind},
 	{names: "net/http.Client.Do net/http.Client.Get net/http.Client.Head net/http.Client.Post*", when: usesDefaultTransport, role: delegates, state: namespaces, kinds: netKind},
 	{names: "net.Dial net.DialTimeout net.Dialer.Dial net.Dialer.DialContext crypto/tls.Dial*", when: dialsName, role: delegates, state: namespaces, kinds: netKind},
-	{names: "linux.Gettid SYS_GETTID C.gettid", role: returnsID},
+	{names: "linux.Gettid SYS_GETTID C.gettid C.GetCurrentThreadId", role: returnsID},
 
 	// credentials(7), setfsuid(2). The C library, and Go's syscall package, apply
 	// setuid and its like to every thread; the bare system calls do not.
 	{names: "SYS_SETUID SYS_SETGID SYS_SETREUID SYS_SETREGID SYS_SETRESUID SYS_SETRESGID SYS_SETGROUPS " + xunix + ".Setgroups", role: changes, state: credentials},
-	{names: "linux.Setfs[ug]id* SYS_SETFSUID SYS_SETFSGID C.setfs[ug]id", role: changes, state: credentials},
+	{names: "linux.Setfs[ug]id* SYS_SETFSUID SYS_SETFSGID C.setfs[ug]id C.pthread_setugid_np", role: changes, state: credentials},
 
 	// capset(2), seccomp(2), landlock_restrict_self(2), and these options of prctl(2): 1 PR_SET_PDEATHSIG,
 	// 8 PR_SET_KEEPCAPS, 22 PR_SET_SECCOMP, 24 PR_CAPBSET_DROP, 28 PR_SET_SECUREBITS, 38 PR_SET_NO_NEW_PRIVS,
 	// and 47 PR_CAP_AMBIENT to raise, lower or clear.
-	{names: "linux.Capset SYS_CAPSET C.capset C.cap_set_proc C.capng_apply", role: changes, state: capabilities},
+	{names: "linux.Capset SYS_CAPSET C.capset C.cap_set_proc C.capng_apply C.capng_change_id C.cap_drop_bound C.cap_set_ambient", role: changes, state: capabilities},
 	{names: "linux.Capget SYS_CAPGET C.capget C.cap_get_proc", role: reads, state: capabilities},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 8, 28), role: changes, state: capabilities},
-	{names: "linux.Prctl SYS_PRCTL", when: both(argIs(0, 47), argIs(1, 2, 3, 4)), role: changes, state: capabilities},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 24), role: changes, state: capabilities, final: true},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 22, 38), role: changes, state: restrictions, final: true},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 22), role: expects, state: restrictions},
+	{names: prctl, when: argIs(0, 8, 28), role: changes, state: capabilities},
+	{names: prctl, when: both(argIs(0, 47), argIs(1, 2, 3, 4)), role: changes, state: capabilities},
+	{names: prctl, when: argIs(0, 24), role: changes, state: capabilities, final: true},
+	{names: prctl, when: argIs(0, 22, 38), role: changes, state: restrictions, final: true},
+	{names: prctl, when: argIs(0, 22), role: expects, state: restrictions},
 	{names: "SYS_SECCOMP SYS_LANDLOCK_RESTRICT_SELF C.seccomp_load", role: expects, state: restrictions},
-	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argIs(1, 0)), role: changes, state: restrictions, final: true},
+	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argIs(1, 0, 2, 4, 6, 8, 10, 12, 14, 40)), role: changes, state: restrictions, final: true},
 	{names: "SYS_LANDLOCK_RESTRICT_SELF", role: changes, state: restrictions, final: true},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 1), role: opens, state: deathSignal},
+	{names: prctl, when: argIs(0, 1), role: opens, state: deathSignal, guessed: true},
 
-	// setexeccon(3), setfscreatecon(3), setsockcreatecon(3), setkeycreatecon(3),
+	// setexeccon(3), setfscreatecon(3), setsockcreatecon(3), setkeycreatecon(3), aa_change_profile(2),
 	// and the documentation of the Go package.
-	{names: "C.setexeccon* C.setfscreatecon* C.setsockcreatecon* C.setkeycreatecon*", role: changes, state: labels},
+	{names: "C.setcon C.setcon_raw C.aa_change_* C.aa_stack_* C.setexeccon* C.setfscreatecon* C.setsockcreatecon* C.setkeycreatecon*", role: changes, state: labels},
 	{names: in("github.com/opencontainers/selinux/go-selinux", "SetExecLabel SetFSCreateLabel SetSocketLabel SetKeyLabel SetTaskLabel"), role: changes, state: labels},
 
 	// sched_setaffinity(2), set_mempolicy(2), sigprocmask(2).
 	{names: "linux.SchedSetaffinity* SYS_SCHED_SETAFFINITY C.sched_setaffinity C.pthread_setaffinity_np", when: argIsCaller(0), role: changes, state: affinity},
 	{names: "linux.SchedGetaffinity* SYS_SCHED_GETAFFINITY C.sched_getaffinity C.pthread_getaffinity_np", when: argIsCaller(0), role: reads, state: affinity},
-	{names: "linux.SetMemPolicy* SYS_SET_MEMPOLICY C.set_mempolicy C.numa_set_preferred C.numa_set_membind C.numa_bind", role: changes, state: memoryPolicy},
+	{names: "C.numa_run_on_node* C.SetThreadAffinityMask C.SetThreadGroupAffinity C.SetThreadIdealProcessor* C.cpuset_setaffinity C.thread_policy_set", role: changes, state: affinity},
+	{names: "linux.SetMemPolicy* SYS_SET_MEMPOLICY C.set_mempolicy C.numa_set_preferred C.numa_set_membind C.numa_bind C.numa_set_localalloc C.numa_set_interleave_mask", role: changes, state: memoryPolicy},
 	{names: "linux.PthreadSigmask SYS_RT_SIGPROCMASK C.pthread_sigmask C.sigprocmask", role: changes, state: signalMask},
 	{names: "linux.PthreadSigmask SYS_RT_SIGPROCMASK C.pthread_sigmask C.sigprocmask", role: reads, state: signalMask},
 
@@ -262,7 +272,20 @@ var known = []rule{
 	{names: "linux.SchedSetAttr SYS_SCHED_SETATTR SYS_SCHED_SETSCHEDULER C.sched_setscheduler C.pthread_setschedparam", when: argIsCaller(0), role: changes, state: scheduling},
 	{names: "linux.Setpriority SYS_SETPRIORITY", when: both(argIs(0, 0), argIsCaller(1)), role: changes, state: scheduling},
 	{names: "SYS_IOPRIO_SET", when: both(argIs(0, 1), argIsCaller(1)), role: changes, state: scheduling},
-	{names: "linux.Prctl SYS_PRCTL", when: argIs(0, 29), role: changes, state: scheduling},
+	{names: prctl, when: argIs(0, 29), role: changes, state: scheduling},
+	{names: "C.SetThreadPriority C.AvSetMmThreadCharacteristics C.pthread_set_qos_class_self_np", role: changes, state: scheduling},
+	{names: "C.GetThreadPriority", role: reads, state: scheduling},
+	{names: "C.AvRevertMmThreadCharacteristics", role: closes, state: scheduling},
+
+	// personality(2), fenv(3), perf_event_open(2), and PR_SET_TSC, PR_SET_SPECULATION_CTRL, PR_SET_IO_FLUSHER and PR_SET_SYSCALL_USER_DISPATCH.
+	{names: "SYS_PERSONALITY C.personality", role: changes, state: "personality"},
+	{names: "SYS_PERSONALITY C.personality", role: reads, state: "personality"},
+	{names: prctl, when: argIs(0, 26, 53, 57, 59), role: changes, state: "kernel settings"},
+	{names: "C.fesetround C.fesetenv C.feenableexcept C._mm_setcsr", role: changes, state: "floating-point modes"},
+	{names: "C.fegetround C.fegetenv C._mm_getcsr", role: reads, state: "floating-point modes"},
+	{names: "linux.PerfEventOpen SYS_PERF_EVENT_OPEN", when: argIsCaller(1), role: opens, state: "performance counters"},
+	{names: "C.PAPI_start", role: opens, state: "performance counters"},
+	{names: "C.PAPI_stop", role: closes, state: "performance counters"},
 
 	// keyctl(2) on 1 KEYCTL_JOIN_SESSION_KEYRING and 8 KEYCTL_LINK, ioperm(2), uselocale(3). Even the
 	// process keyring (-2) is like the thread's (-1), since threads that exist when it is made do not get it.
@@ -294,7 +317,20 @@ var known = []rule{
 	{names: "C.PyEval_SaveThread", role: opens, state: "Python thread state", guessed: true},
 	{names: "C.PyEval_RestoreThread", role: closes, state: "Python thread state", guessed: true},
 	{names: `C.PyRun_* C.PyObject_* C.PyErr_* C.PyImport_Import* C.PyImport_AddModule* C.PyModule_* C.PyEval_Eval* C.PyDict_* C.PyList_* C.PyTuple_*
-		C.PyUnicode_* C.PyBytes_* C.PyLong_* C.PyFloat_* C.Py_??cRef C.Py_*CREF C.Py_BuildValue C.Py_CompileString*`, role: uses, state: gil},
+		C.PyUnicode_* C.PyBytes_* C.PyLong_* C.PyFloat_* C.PyString_* C.PyInt_* C.PyCallable_* C.PySequence_* C.PySys_* C.Py_??cRef C.Py_*CREF C.Py_BuildValue C.Py_CompileString*`, role: uses, state: gil},
+
+	// Other interpreters keep their state, or the bounds of their stack, for the thread that starts them.
+	{names: "C.Tcl_CreateInterp C.JS_NewRuntime C.ruby_init C.ruby_setup C.Rf_initEmbeddedR C.jl_init* C.scm_init_guile C.caml_startup C.mono_jit_init* C.mono_thread_attach C.PL_thread_attach_engine C.php_embed_init", role: opens, state: interpreter},
+	{names: "C.Tcl_DeleteInterp C.JS_FreeRuntime C.ruby_cleanup C.Rf_endEmbeddedR C.jl_atexit_hook C.mono_thread_detach C.PL_thread_destroy_engine C.php_embed_shutdown", role: closes, state: interpreter},
+	{names: "C.Tcl_Eval* C.Tcl_DoOneEvent C.Tk_MainLoop C.JS_Eval C.JS_Call C.rb_eval_string* C.rb_funcall* C.rb_protect C.Rf_eval C.R_tryEval C.jl_eval_string C.jl_call* C.caml_callback* C.mono_runtime_invoke", role: uses, state: interpreter},
+
+	// lmdb.h and mdbx.h on transactions that write, MPI_Init_thread(3), and Apple's page on hv_vcpu_create.
+	{names: "C.mdb_txn_begin C.mdbx_txn_begin*", role: opens, state: "transaction", guessed: true},
+	{names: "C.mdb_txn_commit C.mdbx_txn_commit*", role: closes, state: "transaction", guessed: true},
+	{names: "C.MPI_Init C.MPI_Init_thread", role: opens, state: "MPI session", guessed: true},
+	{names: "C.MPI_Finalize", role: closes, state: "MPI session"},
+	{names: "C.hv_vcpu_create", role: opens, state: "virtual CPU"},
+	{names: "C.hv_vcpu_run* C.hv_vcpu_destroy", role: uses, state: "virtual CPU"},
 
 	// The JNI specification. C reaches these through the members of a JavaVM or a JNIEnv.
 	{names: "C.JNI_CreateJavaVM C.AttachCurrentThread*", role: opens, state: jvm},
@@ -313,36 +349,42 @@ var known = []rule{
 	// Microsoft's pages on RevertToSelf, CoInitializeEx, RoInitialize, OpenClipboard,
 	// GetMessage, DestroyWindow, PostQuitMessage, UnregisterHotKey, UnhookWinEvent and
 	// low-level hooks, and on each function that sets something for a thread. A final A or W is dropped from a name.
-	{names: "C.ImpersonateSelf C.ImpersonateLoggedOnUser C.ImpersonateNamedPipeClient C.ImpersonateAnonymousToken C.SetThreadToken C.CoImpersonateClient", role: changes, state: impersonation},
-	{names: "C.RevertToSelf C.CoRevertToSelf", role: closes, state: impersonation},
+	{names: "C.ImpersonateSelf C.ImpersonateLoggedOnUser C.ImpersonateNamedPipeClient C.ImpersonateAnonymousToken C.ImpersonateSecurityContext C.RpcImpersonateClient C.SetThreadToken C.CoImpersonateClient", role: changes, state: impersonation},
+	{names: "C.RevertToSelf C.CoRevertToSelf C.RevertSecurityContext C.RpcRevertToSelf*", role: closes, state: impersonation},
 	{names: "C.OpenThreadToken", role: expects, state: impersonation},
-	{names: "C.SetThreadDesktop C.SetCurrentThreadCompartmentId C.SetThreadDpiAwarenessContext C.SetThreadErrorMode C.SetThreadExecutionState", role: changes, state: "Windows settings"},
-	{names: "C.GetThreadDesktop C.GetCurrentThreadCompartmentId", role: reads, state: "Windows settings"},
+	{names: "C.SetThreadDesktop C.SetCurrentThreadCompartmentId C.SetThreadDpiAwarenessContext C.SetThreadErrorMode C.SetThreadExecutionState C.SetThreadLocale C.SetThreadUILanguage C.SetThreadPreferredUILanguages C.AttachThreadInput C.BlockInput", role: changes, state: settings},
+	{names: "C.GetThreadDesktop C.GetCurrentThreadCompartmentId", role: reads, state: settings},
+	{names: "C.OpenInputDesktop", role: reads, state: settings},
+	{names: "C.ActivateActCtx", role: opens, state: "activation context"},
+	{names: "C.DeactivateActCtx", role: closes, state: "activation context"},
 	{names: "C.Wow64DisableWow64FsRedirection", role: changes, state: "file system redirection"},
 	{names: "C.Wow64RevertWow64FsRedirection", role: closes, state: "file system redirection"},
 	{names: "C.CoInitialize C.CoInitializeEx C.OleInitialize C.RoInitialize", role: opens, state: com},
 	{names: "C.CoUninitialize C.OleUninitialize C.RoUninitialize", role: closes, state: com},
-	{names: "C.CoCreateInstance* C.CoGetObject C.GetActiveObject C.RoGetActivationFactory C.RoActivateInstance C.SHBrowseForFolder", role: expects, state: com},
+	{names: "C.CoCreateInstance* C.CoGetObject C.GetActiveObject C.RoGetActivationFactory C.RoActivateInstance C.SHBrowseForFolder C.SHOpenFolderAndSelectItems C.SHCreateItemFromParsingName C.SHGetFileInfo C.CoGetClassObject C.RegisterDragDrop C.Ole[GS]etClipboard", role: expects, state: com},
 	{names: "C.OpenClipboard", role: opens, state: clipboard},
 	{names: "C.CloseClipboard", role: closes, state: clipboard},
-	{names: "C.EmptyClipboard C.[GS]etClipboardData", role: uses, state: clipboard},
-	{names: "C.CreateWindowEx C.RegisterHotKey C.SetWinEventHook C.SetWindowsHookEx", role: opens, state: messages},
+	{names: "C.EmptyClipboard C.[GS]etClipboardData C.EnumClipboardFormats", role: uses, state: clipboard},
+	{names: "C.CreateWindowEx C.CreateDialog*Param C.RegisterHotKey C.SetWinEventHook C.SetWindowsHookEx", role: opens, state: messages},
 	{names: "C.GetMessage", role: closes, state: messages},
+	{names: "C.GetMessage", role: opens, state: messages, guessed: true},
+	{names: "C.DispatchMessage", role: expects, state: messages},
 	{names: "C.PeekMessage C.DestroyWindow C.PostQuitMessage C.UnregisterHotKey C.UnhookWinEvent", role: uses, state: messages},
 
 	// The pages on wglMakeCurrent, glXMakeCurrent and eglMakeCurrent, glfw3.h and SDL_video.h.
 	// Loaders made by Glow call glFoo through a C function named glowFoo.
-	{names: "C.wglMakeCurrent C.glXMakeCurrent C.eglMakeCurrent C.glfwMakeContextCurrent C.SDL_GL_MakeCurrent C.SDL_GL_CreateContext", role: opens, state: glContext},
-	{names: "C.gl[A-W]* C.glow[A-W]* C.glfwSwapInterval", role: uses, state: glContext},
+	{names: "C.wglMakeCurrent C.glXMakeCurrent C.glXMakeContextCurrent C.eglMakeCurrent C.CGLSetCurrentContext C.OSMesaMakeCurrent C.glfwMakeContextCurrent C.SDL_GL_MakeCurrent C.SDL_GL_CreateContext", role: opens, state: glContext},
+	{names: "C.gl[A-W]* C.glow[A-W]* C.glfwSwapInterval C.eglSwapBuffers C.eglSwapInterval", role: uses, state: glContext},
 
 	// The CUDA driver API on context management, and the runtime API on cudaSetDevice.
-	{names: "C.cuCtxCreate* C.cuCtxSetCurrent C.cuCtxPushCurrent* C.cudaSetDevice", role: opens, state: cudaContext},
+	{names: "C.cuCtxCreate* C.cuCtxSetCurrent C.cuCtxPushCurrent* C.cudaSetDevice C.hipSetDevice C.aclrtSetDevice C.aclrtSetCurrentContext", role: opens, state: cudaContext},
 	{names: "C.cuCtxPopCurrent*", role: closes, state: cudaContext},
-	{names: "C.cuCtxSynchronize C.cuMemAlloc C.cuMemAlloc_v2 C.cuModuleLoad*", role: uses, state: cudaContext},
+	{names: "C.cuCtxSynchronize C.cuMemAlloc C.cuMemAlloc_v2 C.cuModuleLoad* C.cuMemcpy* C.cuMemFree C.cuMemFree_v2 C.cuMemGetInfo* C.cuLaunchKernel", role: uses, state: cudaContext},
 	{names: "C.cudaMalloc* C.cudaMemGetInfo C.cudaStreamCreate* C.cudaEventCreate* C.cudaDeviceSynchronize C.cudaDeviceReset C.cublasCreate* C.cudnnCreate", role: expects, state: cudaContext},
 
 	// The functions that glfw3.h says "must only be called from the main thread".
 	{names: "C.glfwInit", role: startsMain, state: "GLFW"},
+	{names: "C.glfwInit", role: opens, state: "GLFW", guessed: true},
 	{names: `C.glfwTerminate C.glfw*Hint* C.glfwSet*Callback C.glfwPollEvents C.glfwWaitEvents*
 		C.glfw*Window C.glfw*Cursor C.glfw[GS]etCursorPos C.glfwRequestWindowAttention
 		C.glfw[GS]etWindow[ACFIMOPT]* C.glfw[GS]etWindowSize* C.glfwGetFramebufferSize
@@ -351,9 +393,13 @@ var known = []rule{
 		C.glfwJoystick* C.glfwGetJoystick[ABGHN]* C.glfw*Gamepad[MNS]* C.glfw[GS]etClipboardString`, role: needsMain, state: "GLFW"},
 
 	// SDL_events.h and SDL_render.h.
-	{names: "C.SDL_CreateRenderer C.SDL_CreateWindowAndRenderer", role: startsMain, state: "SDL"},
-	{names: "C.SDL_Init C.SDL_InitSubSystem C.SDL_VideoInit", role: opens, state: "SDL"},
+	{names: "C.SDL_CreateWindow C.SDL_CreateRenderer C.SDL_CreateWindowAndRenderer", role: startsMain, state: "SDL"},
+	{names: "C.SDL_Init C.SDL_InitSubSystem C.SDL_VideoInit", role: opens, state: "SDL", guessed: true},
 	{names: "C.SDL_PumpEvents C.SDL_PollEvent C.SDL_WaitEvent* C.SDL_Render* C.SDL_CreateTexture* C.SDL_UpdateTexture C.SDL_DestroyTexture C.SDL_DestroyRenderer", role: needsMain, state: "SDL"},
+
+	// The toolkits of raylib, libui, IUP, GLUT and webview run on the thread that starts them.
+	{names: "C.InitWindow C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
+	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run", role: uses, state: toolkit},
 
 	// AppKit; see also cocoaMessages.
 	{names: "C.NSApplicationMain", role: needsMain, state: cocoa},
@@ -363,7 +409,7 @@ var known = []rule{
 	{names: "C.CFRunLoopRun C.CFRunLoopRunInMode", role: expects, state: runLoop},
 	{names: "C.objc_autoreleasePoolPush", role: opens, state: "autorelease pool"},
 	{names: "C.objc_autoreleasePoolPop", role: closes, state: "autorelease pool"},
-	{names: "C.gtk_init C.gtk_init_check", role: opens, state: gtk},
+	{names: "C.gtk_init C.gtk_init_check C.gtk_init_with_args", role: opens, state: gtk},
 	{names: "C.gtk_main C.gtk_main_iteration* C.gtk_dialog_run C.gtk_widget_s* C.gtk_widget_destroy C.gtk_window_set* C.gtk_label_set*", role: uses, state: gtk},
 	{names: "C.g_main_context_push_thread_default C.g_main_context_acquire", role: opens, state: "GLib context"},
 	{names: "C.g_main_context_pop_thread_default C.g_main_context_release", role: closes, state: "GLib context"},
@@ -385,4 +431,4 @@ func in(pkg, names string) string {
 }
 
 // cocoaMessages are the Objective-C messages that AppKit takes only on the main thread.
-var cocoaMessages = []string{"NSApp run", "NSWindow alloc", "nextEventMatchingMask"}
+var cocoaMessages = []string{"NSApp run", "NSWindow alloc", "NSApplication sharedApplication", "NSStatusBar systemStatusBar", "runModal", "nextEventMatchingMask"}

@@ -7,7 +7,6 @@ package threadvet
 //	if e := C.dlerror(); e != nil { // may run on another thread
 
 import (
-	"cmp"
 	"fmt"
 	"go/types"
 	"slices"
@@ -22,8 +21,8 @@ func (c *checker) checkLastError(f *function) {
 	}
 	// Of the calls whose error a read may get, one with no lock is the one to show.
 	calls := filter(f.steps(anyError, callsC), func(s step) bool { return !s.deferred() })
-	// A function that runs what it is given under its own lock is there to read that code's error.
-	for _, s := range f.where(func(s *site) bool { return s.held() && s.dynamic() && !s.deferred() }) {
+	// A function that runs what it is given, and then reads an error, is there to read that code's.
+	for _, s := range f.where(func(s *site) bool { return s.dynamic() && !s.deferred() && (s.held() || isParameter(s.call().Value)) }) {
 		s.Path = []string{"the function value"}
 		calls = append(calls, s)
 	}
@@ -51,15 +50,10 @@ func (c *checker) checkErrorPair(call, read step) {
 	if heldAcross(call.site, read.site) || !c.blame(f, read.effect) {
 		return
 	}
-	found := finding{
-		check:   "last-error",
-		pos:     read.pos(),
-		problem: fmt.Sprintf("%s may read another thread's error: no lock keeps the goroutine on the thread that called %s", read.name(), call.name()),
-		mend:    cmp.Or(states[read.State].mend, lockAround),
-		path:    c.pathTo(read),
+	problem := fmt.Sprintf("%s may read another thread's error: no lock keeps the goroutine on the thread that called %s", read.name(), call.name())
+	if mend := states[read.State].mend; mend != "" {
+		c.reportStep("last-error", read, problem, mend, nil)
+	} else {
+		c.reportStep("last-error", read, problem, lockAround, lockFunction(f, true))
 	}
-	if found.mend == lockAround {
-		found.fix = lockFunction(f, true)
-	}
-	c.report(found)
 }

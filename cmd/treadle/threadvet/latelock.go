@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 func (c *checker) checkLateLock(f *function, state string) {
@@ -28,13 +30,8 @@ func (c *checker) checkLateLock(f *function, state string) {
 			continue
 		}
 		f.blamed[state] = early.Role != readsByID
-		c.report(finding{
-			check:   "late-lock",
-			pos:     early.pos(),
-			problem: fmt.Sprintf("%s before the lock on line %d, which may lock another thread", describe(early.effect), c.line(lockAfter[early.site].site)),
-			mend:    "call runtime.LockOSThread first",
-			path:    c.pathTo(early),
-		})
+		problem := fmt.Sprintf("%s before the lock on line %d, which may lock another thread", describe(early.effect), c.line(lockAfter[early.site].site))
+		c.reportStep("late-lock", early, problem, "call runtime.LockOSThread first", nil)
 	}
 }
 
@@ -45,51 +42,55 @@ var (
 	mentionsInit       = regexp.MustCompile(`\binit\b`)
 )
 
+// checkMainLocks reports code that counts on the main thread, and does not lock it in time.
 func (c *checker) checkMainLocks() {
-	keeps := make(map[*function]bool) // those that lock, go on to work, and never unlock
 	for _, f := range c.funcs {
-		keeps[f] = len(f.sites) > 1 && f.does((*site).isLock) && !f.does((*site).isUnlock)
-	}
-	for _, f := range c.funcs {
-		c.checkMainLock(f, keeps)
+		switch {
+		case c.isMain(f) && !c.fact.LocksMain:
+			c.checkMain(f)
+		case f.isInit() && !c.fact.LocksMain:
+			c.checkInit(f)
+		case f.exported() && !c.initLocksMain: // Its imports may differ between systems, so only its own init counts.
+			c.checkPromise(f)
+		}
 	}
 }
 
-// checkMainLock reports a program that needs the main thread and does not lock
-// it in time, and a library function that claims to lock it.
-func (c *checker) checkMainLock(f *function, keeps map[*function]bool) {
-	if c.isMain(f) && !c.fact.LocksMain {
-		if needs := f.steps(anyState, needsMain, startsMain); needs != nil {
-			s := needs[0]
-			problem := "nothing keeps func main there"
-			if !s.unlocked() {
-				problem = "func main may have left it before it takes the lock"
-			}
-			c.report(finding{
-				check:   "late-lock",
-				pos:     s.pos(),
-				problem: fmt.Sprintf("%s must run on the main thread, and %s", s.name(), problem),
-				mend:    lockInInit,
-				path:    c.pathTo(s),
-				fix:     addInit(f),
-			})
+func (c *checker) checkMain(f *function) {
+	if needs := f.steps(anyState, needsMain, startsMain); needs != nil {
+		why := "nothing keeps func main there"
+		if !needs[0].unlocked() {
+			why = "func main may have left it before it takes the lock"
 		}
-		return
+		c.reportStep("late-lock", needs[0], needs[0].name()+" must run on the main thread, and "+why, lockInInit, addInit(f))
 	}
-	// What the package imports may differ between systems, so only its own init counts.
-	doc := f.doc().Text()
-	if c.initLocksMain || !f.exported() || !promisesMainThread.MatchString(doc) || mentionsInit.MatchString(doc) {
-		return
+}
+
+// checkPromise reports a library function that claims to lock the main thread, and goes on to work there.
+func (c *checker) checkPromise(f *function) {
+	doc, locks := f.doc().Text(), f.where((*site).takesLock)
+	if locks != nil && len(f.sites) > 1 && f.summary.Locks.mayLock() && promisesMainThread.MatchString(doc) && !mentionsInit.MatchString(doc) {
+		problem := f.Name() + " is documented to lock the main thread, but func main may have left that thread before it gets here"
+		c.reportStep("late-lock", locks[0], problem, lockInInit, nil)
 	}
-	for _, s := range f.sites {
-		if s.isLock() && keeps[f] || slices.ContainsFunc(s.callees, func(t target) bool { return keeps[t.fn] }) {
-			c.report(finding{
-				check:   "late-lock",
-				pos:     s.pos(),
-				problem: fmt.Sprintf("%s is documented to lock the main thread, but func main may have left that thread before it gets here", f.Name()),
-				mend:    lockInInit,
-			})
-			return
+}
+
+// checkInit reports an init function that sets a state up for later, since the
+// main goroutine is locked only until the last of them returns.
+func (c *checker) checkInit(f *function) {
+	for _, s := range f.steps(anyState, opens) {
+		if (states[s.State].private || states[s.State].callersLock) && s.Pos().IsValid() && !s.Guessed && !f.contains[s.State] && !s.multithreadedCOM() {
+			problem := describe(s.effect) + ", but the main goroutine can leave that thread once the program is initialized"
+			c.reportStep("thread-state", s, problem, lockInInit, nil)
 		}
 	}
+}
+
+// multithreadedCOM reports whether s may start COM's multithreaded apartment, which serves every thread.
+func (s step) multithreadedCOM() bool {
+	const singleThreaded = 2 // COINIT_APARTMENTTHREADED
+	return (s.name() == "CoInitializeEx" || s.name() == "RoInitialize") && !slices.ContainsFunc(spread(s.source.call().Args), func(arg ssa.Value) bool {
+		flags, _ := intValue(arg)
+		return flags&singleThreaded != 0
+	})
 }

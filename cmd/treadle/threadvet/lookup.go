@@ -61,7 +61,8 @@ func (c *checker) rulesOf(fn *types.Func) []rule {
 		return nil
 	}
 	rules := c.rulesFor(tableName(fn))
-	if isLinuxSyscalls(fn.Pkg()) && fn.Signature().Recv() == nil {
+	// Wrappers of prctl are common, and their facts cannot say which option they are given.
+	if (isLinuxSyscalls(fn.Pkg()) || fn.Name() == "Prctl" && fn.Pkg() != c.Pkg) && fn.Signature().Recv() == nil {
 		return slices.Concat(rules, c.rulesFor("linux."+fn.Name()))
 	}
 	return rules

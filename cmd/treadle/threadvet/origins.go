@@ -4,11 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/ssa"
 )
 
 // An origin is the start of a chain of calls on which nobody takes the lock.
@@ -33,11 +32,11 @@ func (c *checker) findOrigins() {
 	for _, f := range c.funcs {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
-	c.findCalledLocked()
-	c.keepsThread = slices.ContainsFunc(c.funcs, func(f *function) bool {
-		return !c.inTest(f.Pos()) && f.does((*site).isLock) &&
-			(f.summary.Locks.only(positive) || c.onlyIn(f, place.detached))
-	})
+	c.findCalledUnseen()
+	c.callersLock = slices.ContainsFunc(c.Files, func(file *ast.File) bool { return mentionsLock.MatchString(file.Doc.Text()) }) ||
+		slices.ContainsFunc(c.funcs, func(f *function) bool {
+			return f.exported() && f.summary.Locks.only(positive) && !f.does(func(s *site) bool { return s.foreign != "" || s.doesWork() })
+		})
 	for _, f := range c.funcs {
 		for _, o := range f.flow.operands {
 			if p := c.placeOf(o); p.detached() && (c.inTest(f.Pos()) || !c.inTest(o.instr.Parent().Pos())) {
@@ -50,7 +49,7 @@ func (c *checker) findOrigins() {
 	}
 	for _, doubtful := range []bool{false, true} {
 		for _, f := range c.funcs {
-			if doubtful == (c.keepsThread && f.onHiddenType()) && c.openToAnyone(f) {
+			if doubtful == f.hiddenOnThread() && c.openToAnyone(f) {
 				c.spread(f, &origin{root: f, doubtful: doubtful})
 			}
 		}
@@ -70,10 +69,9 @@ type shape [2]int
 
 func shapeOf(sig *types.Signature) shape { return shape{sig.Params().Len(), sig.Results().Len()} }
 
-// findCalledLocked finds the calls of unknown functions that may be made with
-// the lock held. One that is deferred only cleans up.
-func (c *checker) findCalledLocked() {
-	c.calledLocked = make(map[shape]bool)
+// findCalledUnseen finds the functions that may be behind an unknown call that is
+// made with the lock held. A call that is deferred only cleans up.
+func (c *checker) findCalledUnseen() {
 	stored := make(map[shape][]*function)
 	var work []*site
 	for _, f := range c.funcs {
@@ -83,18 +81,22 @@ func (c *checker) findCalledLocked() {
 		givenToThread := slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o).locked() })
 		work = append(work, filter(f.sites, func(s *site) bool { return givenToThread || s.held() })...)
 	}
-	seen, invoked := make(map[*function]bool), make(map[string]bool)
+	methods, seen := maps.Clone(c.methods), make(map[*function]bool)
 	for ; len(work) > 0; work = work[1:] {
 		var callees []*function
-		if s := work[0]; s.dynamic() && !s.deferred() && !c.calledLocked[shapeOf(s.call().Signature())] {
-			c.calledLocked[shapeOf(s.call().Signature())] = true
-			callees = slices.Clone(stored[shapeOf(s.call().Signature())])
+		switch s, call := work[0], work[0].call(); {
+		case s.dynamic() && !s.deferred():
+			callees = stored[shapeOf(call.Signature())]
+			delete(stored, shapeOf(call.Signature()))
+		case call != nil && call.IsInvoke():
+			callees = methods[call.Method.Name()]
+			delete(methods, call.Method.Name())
+		}
+		for _, f := range callees {
+			f.calledUnseen = true
 		}
 		for _, t := range c.runAt(work[0]) {
-			if callees = append(callees, t.fn); t.fn == nil && t.obj != nil && work[0].call().IsInvoke() && !invoked[t.obj.Name()] {
-				invoked[t.obj.Name()] = true
-				callees = append(callees, c.methods[t.obj.Name()]...)
-			}
+			callees = append(slices.Clip(callees), t.fn)
 		}
 		for _, f := range callees {
 			if f != nil && !seen[f] {
@@ -117,9 +119,9 @@ func (c *checker) lastToLock(f *function) bool {
 	return f.Object() != nil && !f.exported() && !f.summary.Locks.moves() // It is stored, to be called by what knows nothing of it.
 }
 
-func (f *function) onHiddenType() bool {
-	recv := f.Signature.Recv()
-	return recv != nil && namedOf(recv.Type()) != nil && !namedOf(recv.Type()).Exported()
+// hiddenOnThread reports whether f is a method of an unexported type that its package may call with the lock held.
+func (f *function) hiddenOnThread() bool {
+	return f.calledUnseen && receiverType(f) != nil && !receiverType(f).Exported()
 }
 
 // exposed reports whether f must expect to be called with no lock held.
@@ -145,7 +147,7 @@ func (c *checker) spread(f *function, o *origin) {
 			// What a test does is no fault of the code that it tests. A function
 			// that asks for the lock passes the fault to its callers.
 			if t.fn != nil && (c.inTest(t.fn.Pos()) || !c.inTest(f.Pos())) && !c.asksForLock(t.fn) {
-				hidden := c.keepsThread && !o.certain() && s.call().IsInvoke() && t.fn.onHiddenType()
+				hidden := !o.certain() && s.call().IsInvoke() && t.fn.hiddenOnThread()
 				c.spread(t.fn, &origin{o.root, o.place, f, o.doubtful || hidden, o.mainLocked})
 			}
 		}
@@ -177,10 +179,10 @@ func (c *checker) openToAnyone(f *function) bool {
 			calls++
 		}
 	}
-	if lost && !c.calledLocked[shapeOf(f.Signature)] {
+	if lost && !f.calledUnseen {
 		return true // Nothing here could run it on a locked thread.
 	}
-	if c.Pkg.Name() == "main" && (f.Signature.Recv() == nil || c.fact.Locks) || c.inTest(f.Pos()) {
+	if c.Pkg.Name() == "main" && (f.Signature.Recv() == nil || c.fact.Locks && (calls > 0 || f.calledUnseen)) || c.inTest(f.Pos()) {
 		return false
 	}
 	// If the package always locks before it calls f, that is f's contract.
@@ -197,10 +199,10 @@ func (c *checker) mayLockFor(s *site) bool {
 
 var mentionsLock = regexp.MustCompile(`(?i)LockOSThread|\block(ed|s|ing)?\b[^.]*\bthread\b|\bthread\b[^.]*\blocked\b|\b(same|main) (OS )?thread\b`)
 
-// asksForLock reports whether f's documentation or a directive leaves the lock to its callers.
+// asksForLock reports whether f leaves the lock to its callers: by a directive, in its documentation, or by undoing it.
 func (c *checker) asksForLock(f *function) bool {
 	obj, _ := f.Object().(*types.Func)
-	return c.rulesOf(obj) != nil || f.speaksOfLock
+	return c.rulesOf(obj) != nil || f.speaksOfLock || f.summary.Locks.mayUnlock() && !f.locks
 }
 
 func (f *function) doc() *ast.CommentGroup {
@@ -225,15 +227,12 @@ func (c *checker) isMain(f *function) bool {
 	return c.Pkg.Name() == "main" && f.Name() == "main" && f.Signature.Recv() == nil
 }
 
-// isTest reports whether f has the form of a test or a subtest, each of which gets a goroutine.
+var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz)`)
+
+// isTest reports whether f has the form of a test, which gets a goroutine.
 func isTest(f *function) bool {
 	params := f.Signature.Params()
-	return params.Len() == 1 && typeName(params.At(0).Type()) == "testing.T" &&
-		(strings.HasPrefix(f.Name(), "Test") && f.Parent() == nil ||
-			slices.ContainsFunc(f.flow.operands, func(o operand) bool {
-				call, ok := o.instr.(ssa.CallInstruction)
-				return ok && tableName(calledFunc(call.Common())) == "testing.T.Run"
-			}))
+	return params.Len() == 1 && strings.HasPrefix(typeName(params.At(0).Type()), "testing.") && testName.MatchString(f.Name())
 }
 
 func (c *checker) inTest(pos token.Pos) bool {
@@ -245,4 +244,8 @@ func (c *checker) inTest(pos token.Pos) bool {
 func (c *checker) onlyIn(f *function, kind func(place) bool) bool {
 	return len(f.flow.operands) > 0 && !f.flow.escapes &&
 		!slices.ContainsFunc(f.flow.operands, func(o operand) bool { return !kind(c.placeOf(o)) })
+}
+
+func (c *checker) usedInPackage(f *function) bool {
+	return f.flow.escapes || slices.ContainsFunc(f.flow.operands, func(o operand) bool { return !c.inTest(o.instr.Parent().Pos()) })
 }

@@ -8,6 +8,7 @@ package threadvet
 //	cmd.Run() // the child may be killed at any time
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -87,11 +88,8 @@ func (c *checker) mayWait(s *site) bool {
 }
 
 // checkStoredCommands reports a Pdeathsig that could not be followed to a start,
-// in a package that starts processes and locks no thread at all.
+// in a package that starts processes and none of them under a lock.
 func (c *checker) checkStoredCommands() {
-	if c.fact.Locks {
-		return
-	}
 	var starts []step
 	givenAway := make(map[*site]bool) // An exported function may be there to give the command to its caller.
 	for _, f := range c.funcs {
@@ -104,7 +102,7 @@ func (c *checker) checkStoredCommands() {
 			starts = append(starts, f.steps("", startsChild)...)
 		}
 	}
-	if slices.ContainsFunc(starts, func(s step) bool { return s.Locked }) {
+	if slices.ContainsFunc(starts, func(s step) bool { return !s.unlocked() || c.fact.Locks && !s.in.exposed() }) {
 		return
 	}
 	i := slices.IndexFunc(starts, func(s step) bool { return s.in.origin != nil && s.source == s.site })
@@ -125,4 +123,23 @@ func (c *checker) reportPdeathsig(mark *site, start step, what string) {
 		mend:    "start it and wait for it on one goroutine, under runtime.LockOSThread",
 		path:    c.pathTo(start),
 	})
+}
+
+var startsCommand = regexp.MustCompile(`^(Start|Run)|Output$`)
+
+// findStarts adds the starts of a child that s hands to another goroutine, or to a
+// package with no facts. A function that is given a command, as pty.Start is, is taken at its name.
+func (c *checker) findStarts(s *site) {
+	for _, h := range c.handovers(s) {
+		for _, e := range c.effectsOf(h.target, s) {
+			if e.Role == startsChild {
+				e.Locked = e.Locked || h.place.locked()
+				s.effects = append(s.effects, e)
+			}
+		}
+	}
+	if fn := calledFunc(s.call()); fn != nil && fn.Pkg() != c.Pkg && !s.has("", startsChild) && !c.mayLockFor(s) && startsCommand.MatchString(fn.Name()) &&
+		slices.ContainsFunc(arguments(s.call()), func(arg ssa.Value) bool { return typeName(arg.Type()) == "os/exec.Cmd" }) {
+		s.effects = append(s.effects, effect{Role: startsChild, Path: []string{c.label(fn)}, source: s})
+	}
 }

@@ -21,7 +21,10 @@ import (
 
 const threadSelf = "thread-self"
 
-var taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
+var (
+	taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
+	systemPackage = regexp.MustCompile(`^(syscall|golang.org/x/sys/\w+)\.`)
+)
 
 // firstThreadFiles are the files that show a namespace of the first thread.
 var firstThreadFiles = map[int64]*regexp.Regexp{
@@ -54,7 +57,7 @@ func (s *site) findProcEffects() {
 		if strings.Contains(path, "self/ns") {
 			add(reads, namespaces, everyKind)
 		}
-		if strings.Contains(path, threadSelf+"/attr/") && opensForWriting(tableName(fn), args) {
+		if (strings.Contains(path, threadSelf+"/attr/") || strings.Contains(path, "/task/?/attr/")) && opensForWriting(tableName(fn), args) {
 			add(changes, labels, everyKind)
 		}
 		if strings.HasPrefix(path, "/proc/self/attr/") && opensForWriting(tableName(fn), args) {
@@ -78,13 +81,8 @@ func (c *checker) checkFirstThreadFiles(f *function) {
 	wayBack := inputsOf(f.steps(namespaces, changes))
 	for _, s := range f.steps(namespaces, readsFirstThread) {
 		if !wayBack[s.Instruction] && !s.has(namespaces, changes) && c.feelsChange(s.site, s.effect) {
-			c.report(finding{
-				check:   "thread-state",
-				pos:     s.pos(),
-				problem: s.name() + " shows the namespace of the process's first thread, and not the one that this thread was given",
-				mend:    "use /proc/thread-self",
-				path:    s.Path,
-			})
+			problem := s.name() + " shows the namespace of the process's first thread, and not the one that this thread was given"
+			c.reportStep("thread-state", s, problem, "use /proc/thread-self", nil)
 		}
 	}
 }
@@ -155,11 +153,11 @@ func (c *checker) checkProcPaths(f *function) {
 				f.pass(id.effect)
 			case id.Role == returnsPath:
 				c.checkProcPath(id, s, id.State, changed.has(s))
+			case s.foreign != "" || systemPackage.MatchString(tableName(calledFunc(s.call()))):
+				c.checkProcPath(id, s, threadID, changed.has(s) || s.has(anyState, changes, opens))
 			default:
-				for _, e := range s.effects {
-					if e.Role == buildsPath {
-						c.checkProcPath(id, s, e.State, changed.has(s))
-					}
+				for _, e := range filter(s.effects, func(e effect) bool { return e.Role == buildsPath }) {
+					c.checkProcPath(id, s, e.State, changed.has(s))
 				}
 			}
 		}
@@ -167,19 +165,22 @@ func (c *checker) checkProcPaths(f *function) {
 }
 
 func (c *checker) checkProcPath(id step, use *site, state string, changed bool) {
-	fn := calledFunc(use.call())
-	if fn == nil || !use.doesWork() {
+	if !use.doesWork() && use.foreign == "" {
 		return
 	}
 	use.effects = append(use.effects, effect{Role: readsByID, State: state, Path: id.Path, source: use})
 	id.State = procEntry
+	what := "a path made from"
+	if state == threadID {
+		what = "the result of"
+	}
 	if changed || heldAcross(id.site, use) || !c.blame(id.in, id.effect) {
 		return
 	}
 	c.report(finding{
 		check:   "thread-state",
 		pos:     use.pos(),
-		problem: fmt.Sprintf("%s uses a path made from %s with no lock across both: %s", c.label(fn), id.name(), harm(id.effect)),
+		problem: fmt.Sprintf("%s uses %s %s with no lock across both: %s", c.calleeName(step{site: use}), what, id.name(), harm(id.effect)),
 		mend:    lockAround,
 		path:    c.pathTo(id),
 		fix:     lockFunction(id.in, true),

@@ -29,6 +29,11 @@ type findingKey struct {
 
 const lockAround = "call runtime.LockOSThread first, and defer runtime.UnlockOSThread"
 
+// reportStep reports a problem at a step, with the calls that lead to its effect.
+func (c *checker) reportStep(check string, s step, problem, mend string, fix *edit) {
+	c.report(finding{check, s.pos(), problem, mend, c.pathTo(s), fix})
+}
+
 func (c *checker) report(f finding) {
 	at := c.Fset.Position(f.pos)
 	key := findingKey{at.Filename, at.Line, f.check}
@@ -45,6 +50,34 @@ func (c *checker) report(f finding) {
 
 func (c *checker) line(s *site) int { return c.Fset.Position(s.pos()).Line }
 
+// label returns a function's name as messages give it.
+func (c *checker) label(fn *types.Func) string {
+	if fn.Pkg() == nil || fn.Pkg() == c.Pkg {
+		return memberName(fn)
+	}
+	return fn.Pkg().Name() + "." + memberName(fn)
+}
+
+func (s *site) foreignLabel() string {
+	if fn := calledFunc(s.call()); fn != nil && madeByCgo(fn.Name()) {
+		return s.foreign
+	}
+	return strings.Trim(strings.TrimPrefix(s.foreign, "C."), "()")
+}
+
+// calleeName returns the name of what a step calls.
+func (c *checker) calleeName(s step) string {
+	switch {
+	case s.Path != nil:
+		return s.Path[0]
+	case s.foreign != "":
+		return s.foreignLabel()
+	case calledFunc(s.call()) != nil:
+		return c.label(calledFunc(s.call()))
+	}
+	return fmt.Sprintf("the call on line %d", c.line(s.site))
+}
+
 // maxPath is how many callers a message shows, and how many callees.
 const maxPath = 12
 
@@ -58,6 +91,9 @@ func shorten(path []string) []string {
 
 // pathTo returns the calls from the origin of a step's function to its effect.
 func (c *checker) pathTo(s step) []string {
+	if s.Path == nil {
+		return nil // It has no effect.
+	}
 	var path []string
 	for f := s.in; f != nil && len(path) < maxPath; f = f.origin.from {
 		if obj, ok := f.Object().(*types.Func); ok {
@@ -113,17 +149,19 @@ func describe(e effect) string {
 }
 
 // blame settles who is at fault for a sequence in f that lacks the lock. It
-// returns true if that is f. Otherwise it passes the need on to f's callers.
+// returns true if that is f. Either way, f's callers can mend it with a lock of theirs.
 func (c *checker) blame(f *function, e effect) bool {
 	if f.blamed[e.State] {
 		return false
 	}
 	exposed := f.exposed() || e.Role == changes && f.origin != nil && f.origin.mainLocked
-	if !exposed || states[e.State].callersLock && !f.origin.certain() {
+	excused := states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain) || c.callersLock && !f.contains[e.State]
+	excused = excused && !f.origin.certain()
+	f.blamed[e.State] = exposed && !excused
+	// Another package's last errors are too many to report at each call.
+	if !f.blamed[e.State] || e.Role == changes || e.Role == opens {
 		e.Role, e.Locked = needsLock, false
 		f.pass(e)
-		return false
 	}
-	f.blamed[e.State] = true
-	return true
+	return f.blamed[e.State]
 }

@@ -3,8 +3,10 @@ package threadvet
 // This file finds the steps of one function that belong together, and so must run on one thread.
 
 import (
+	"go/types"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -21,7 +23,7 @@ func (f *function) restores(state string) (all []sequence) {
 	for _, last := range f.steps(state, changes, closes) {
 		first, ok := firsts[last.site]
 		switch {
-		case !ok || last.Final:
+		case !ok || last.Final || first.Final && state != namespaces:
 		case last.Role == closes, first.Role == changes && (last.deferred() || saved.has(first.site) || first.has(state, reads, readsByID)):
 			all = append(all, sequence{first, last})
 		case resets.has(last.site):
@@ -31,8 +33,7 @@ func (f *function) restores(state string) (all []sequence) {
 	return all
 }
 
-// resets finds each change that repeats an earlier call with one other
-// argument, after some work that the earlier one was for.
+// resets finds each change that repeats an earlier call, after some work that the earlier one was for.
 func (f *function) resets(state string) nearest {
 	all := f.steps(state, changes)
 	inputs := inputsOf(all)
@@ -53,7 +54,7 @@ func (f *function) resets(state string) nearest {
 			return slices.ContainsFunc(s.effects, func(e effect) bool { return e.name() == same[0].name() })
 		})
 		for _, last := range same {
-			if first, ok := before[last.site]; ok && afterWork.has(last.site) && slices.Equal(first.Path, last.Path) && differences(first.call(), last.call()) <= 1 {
+			if first, ok := before[last.site]; ok && afterWork.has(last.site) && slices.Equal(first.Path, last.Path) && first.Kinds == last.Kinds {
 				found[last.site] = first
 			}
 		}
@@ -61,46 +62,81 @@ func (f *function) resets(state string) nearest {
 	return found
 }
 
-var logsText = regexp.MustCompile(`^(?i:debug|info|warn|error|print|log|fatal|panic|trace|wrap|with)`)
+var (
+	logsText = regexp.MustCompile(`^(?i:debug|info|warn|error|print|log|fatal|panic|trace|wrap|with)`)
+	tidiesUp = regexp.MustCompile(`(?i)^(close|free|release)|(err(or|no)?f?|string)$|^(unlock|done|must|check|len|name|fd|addr|get(env|e?[ugpt]id))$`)
+	// The standard packages that reach outside the process.
+	actsOutside = regexp.MustCompile(`^(os|net|syscall|io|crypto/tls|database)\b`)
+)
 
-// doesWork reports whether s is a call that does more than log or tidy up.
+// doesWork reports whether s is a call that does more than compute, log or tidy up.
 func (s *site) doesWork() bool {
 	if _, ok := s.Instruction.(*ssa.Call); !ok {
 		return false
 	}
-	if fn := calledFunc(s.call()); fn != nil {
-		return !logsText.MatchString(fn.Name()) && fn.Name() != "Close" && (fn.Pkg() == nil || fn.Pkg().Path() != "fmt" && fn.Pkg().Path() != "runtime")
+	switch fn := calledFunc(s.call()); {
+	case s.foreign != "":
+		return s.effects != nil
+	case len(s.callees) == 1 && s.callees[0].fn != nil && s.callees[0].fn.computes:
+		return false
+	case fn == nil:
+		return s.dynamic() || s.callees != nil
+	case fn.Pkg() == nil || logsText.MatchString(fn.Name()) || tidiesUp.MatchString(fn.Name()) || madeByCgo(fn.Name()):
+		return false
+	default:
+		return !isStandard(fn.Pkg().Path()) || fn.Pkg() == s.in.Pkg.Pkg || actsOutside.MatchString(fn.Pkg().Path()) || s.call().IsInvoke()
 	}
-	_, builtin := s.call().Value.(*ssa.Builtin)
-	return !builtin
 }
 
-// differences counts the arguments in which two calls differ.
-func differences(a, b *ssa.CallCommon) (n int) {
-	for i := range min(len(a.Args), len(b.Args)) {
-		x, y := unwrap(a.Args[i]), unwrap(b.Args[i])
-		if _, constant := x.(*ssa.Const); x != y && (!constant || x.String() != y.String()) {
-			n++
-		}
-	}
-	return n
-}
-
-// reliances returns the sequences that set a state and go on to need it.
-func (c *checker) reliances(f *function, state string) (all []sequence) {
+// reliances returns the sequences that set a state and go on to a step that is known to need it.
+func (f *function) reliances(state string) (all []sequence) {
 	firsts := earlier(f.steps(state, changes, opens))
-	for _, last := range slices.Concat(f.steps(state, uses, expects, inherits), f.steps("", replacesSelf, startsChild)) {
+	lasts := slices.Concat(f.steps(state, uses, expects, inherits), f.steps("", replacesSelf, startsChild))
+	if !f.origin.certain() { // Otherwise the fault is that this is not the main thread.
+		lasts = append(lasts, f.steps(state, needsMain)...)
+	}
+	for _, last := range lasts {
 		first, ok := firsts[last.site]
-		if !ok || last.Role == inherits && first.Kinds&last.Kinds == 0 {
-			continue
-		}
-		// What outlasts the function takes a caller's lock, which a package that knows of locks may count on.
-		outlasts := (first.Role == changes || states[state].outlasts) && last.Role != replacesSelf
 		// A new program inherits a change, but nothing that was only set up.
 		inherited := last.State == state || first.Role == changes || state == deathSignal && last.Role == replacesSelf
-		if inherited && (!outlasts || !c.fact.Locks) {
+		if ok && inherited && (last.Role != inherits || first.Kinds&last.Kinds != 0) {
 			all = append(all, sequence{first, last})
 		}
 	}
 	return all
+}
+
+// followUps returns the sequences that set a state with no lock, and go on to
+// work of any kind. Nobody sets a state up for nothing, so that work is taken to need it.
+func (f *function) followUps(state string) (all []sequence) {
+	sets := f.steps(state, changes, opens)
+	inputs := inputsOf(sets)
+	changers := make(map[*types.Package]bool) // Their other functions most likely add to the change.
+	for _, s := range filter(sets, func(s step) bool { return s.Role == changes }) {
+		changers[s.library()] = true
+	}
+	work := backward(f.where(func(s *site) bool {
+		return s.doesWork() && !inputs[s.Instruction] && !s.has(state, changes, opens, closes) && (s.library() == nil || !changers[s.library()])
+	}), nil)
+	for _, first := range sets {
+		if succeeded, _ := first.outcomes(); first.unlocked() && !first.deferred() && !first.Guessed && !first.reported && !first.isBinding() && work.has(succeeded) {
+			all = append(all, sequence{first, work[succeeded]})
+		}
+	}
+	return all
+}
+
+// library returns the package that s calls into, unless that is its own or the system's.
+func (s *site) library() *types.Package {
+	if fn := calledFunc(s.call()); fn != nil && fn.Pkg() != s.in.Pkg.Pkg && !systemPackage.MatchString(tableName(fn)) {
+		return fn.Pkg()
+	}
+	return nil
+}
+
+// isBinding reports whether the step's function is named after the C function that it calls.
+func (s step) isBinding() bool {
+	return len(s.Path) <= 2 && !slices.ContainsFunc(words.FindAllString(s.in.Name(), -1), func(word string) bool {
+		return !strings.Contains(strings.ToLower(s.name()), strings.ToLower(word))
+	}) && (s.foreign != "" || s.in.Pkg.Func(s.Path[0]) != nil)
 }

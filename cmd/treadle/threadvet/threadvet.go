@@ -49,9 +49,8 @@ type checker struct {
 	*analysis.Pass
 	fact          packageFact
 	initLocksMain bool                 // this package's own initialization locks the main thread
-	keepsThread   bool                 // it has a goroutine that stays locked
+	callersLock   bool                 // it asks its users to lock, or has a function that does so for them
 	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
-	calledLocked  map[shape]bool       // the shapes of the function values that it may call with the lock held
 	directives    directives
 	source        cSource
 
@@ -83,11 +82,13 @@ type function struct {
 	flow         flow    // where its value goes
 	origin       *origin // nil if every known caller holds the lock
 	locks        bool    // one of its sites may take the lock
+	calledUnseen bool    // it may be behind a function value or an interface that is called with the lock held
+	computes     bool    // it has been analyzed, and none of its sites does work
 	speaksOfLock bool    // its doc comment does, and not of a lock that it takes itself
 
 	summary summary
 	relays  []relay
-	// Its callers hear nothing of the states in these sets.
+	// These are sets of states.
 	contains map[string]bool // it has a whole sequence, such as a change and its undoing
 	blamed   map[string]bool // it has a finding
 
@@ -144,6 +145,8 @@ func run(pass *analysis.Pass) (any, error) {
 		}
 		c.checkWrongGoroutines()
 		c.checkUnlockedOrigins()
+		c.checkLeftToMethods()
+		c.checkPrivateStates()
 		c.checkStoredCommands()
 		c.checkMisuse()
 		c.checkMainLocks()
@@ -174,6 +177,7 @@ func (c *checker) analyze(f *function) {
 	}
 	c.checkPdeathsig(f)
 	f.summarize()
+	f.computes = !f.does((*site).doesWork)
 }
 
 // touchesThreads reports whether the package is worth analyzing. Most are not,
@@ -206,7 +210,7 @@ func (c *checker) concernsThreads(obj types.Object) bool {
 			return slices.ContainsFunc(rules, rule.active)
 		}
 		var s summary
-		return findsSymbol(obj.Name()) || obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
+		return findsSymbol(obj.Name()) || makesSystemCall(obj) || obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
 	case *types.Const:
 		return namedSystemCall(obj.Name()) != ""
 	case *types.Var:

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"sort"
@@ -18,19 +18,16 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+const deferUnlock = "defer runtime.UnlockOSThread after the lock"
+
 func (c *checker) checkBalance() {
-	methods := make(map[*types.TypeName][]*function) // those that lock or unlock
+	paired := filter(c.funcs, func(f *function) bool { return f.does((*site).isLock) && f.does((*site).isUnlock) })
+	unpaired := filter(c.funcs, func(f *function) bool { return f.does((*site).isLock) != f.does((*site).isUnlock) })
 	for _, f := range c.funcs {
 		c.checkLockCalls(f)
-		if recv := f.Signature.Recv(); recv != nil && (f.does((*site).isLock) || f.does((*site).isUnlock)) {
-			methods[namedOf(recv.Type())] = append(methods[namedOf(recv.Type())], f)
-		}
 	}
-	for _, f := range c.funcs {
-		if recv := f.Signature.Recv(); recv != nil && len(methods[namedOf(recv.Type())]) > minPairedMethods {
-			c.checkOddMethod(methods[namedOf(recv.Type())])
-			delete(methods, namedOf(recv.Type()))
-		}
+	for _, f := range unpaired {
+		c.checkNeverUnlocks(f, len(unpaired) == 1 && len(paired) >= minPaired)
 	}
 }
 
@@ -90,12 +87,8 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 	}
 	for _, ret := range returns {
 		if ret.atExit.only(deeper) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
-			c.report(finding{
-				check:   "unbalanced",
-				pos:     ret.Pos(),
-				problem: fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock)),
-				mend:    "defer runtime.UnlockOSThread after the lock",
-			})
+			problem := fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock))
+			c.reportStep("unbalanced", ret, problem, deferUnlock, nil)
 		}
 	}
 }
@@ -114,26 +107,24 @@ func returnsFunc(ret *ssa.Return) bool {
 	return slices.ContainsFunc(ret.Results, func(v ssa.Value) bool { return isFunc(v.Type()) && !isZero(v) })
 }
 
-// minPairedMethods is how many methods of a type must lock and unlock for one that
+// minPaired is how many functions of a package must lock and unlock for one that
 // only locks to look like a slip. With fewer, it may as well be meant.
-const minPairedMethods = 4
+const minPaired = 4
 
-// checkOddMethod reports the one method of a type that locks and does not unlock,
-// if it does nothing that would call for that.
-func (c *checker) checkOddMethod(methods []*function) {
-	odd := filter(methods, func(f *function) bool { return f.does((*site).isLock) != f.does((*site).isUnlock) })
-	if len(odd) != 1 {
+// checkNeverUnlocks reports a lock that outlasts its function for no reason: the
+// function has ended what it locked for, or it is the odd one in its package.
+func (c *checker) checkNeverUnlocks(f *function, isOdd bool) {
+	locks := f.where((*site).isLock)
+	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) })
+	if len(locks) != 1 || !f.summary.Locks.only(positive) || !f.exposed() || f.origin.root == f && f.origin.certain() || c.inTest(f.Pos()) ||
+		leavesState || f.steps(anyState, changes) != nil || f.contains[messages] || mentionsLock.MatchString(f.doc().Text()) || c.explained(f) {
 		return
 	}
-	f, locks := odd[0], odd[0].where((*site).isLock)
-	if len(locks) == 1 && f.exported() && f.Signature.Results().Len() == 0 && f.summary.Locks.mayLock() && !c.usedInPackage(f) &&
-		f.steps(anyState, changes, opens, closes, needsMain, startsMain) == nil && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f) {
-		c.report(finding{
-			check:   "unbalanced",
-			pos:     locks[0].pos(),
-			problem: fmt.Sprintf("%s never unlocks, unlike the %d other methods that lock, so its caller stays locked to its thread", f.Name(), len(methods)-1),
-			mend:    "defer runtime.UnlockOSThread after the lock",
-		})
+	const problem = "%s never unlocks, %s, so its caller stays locked to its thread"
+	if slices.Contains(slices.Collect(maps.Values(f.contains)), true) {
+		c.reportStep("unbalanced", locks[0], fmt.Sprintf(problem, f.Name(), "although it ends what it locks for"), deferUnlock, nil)
+	} else if isOdd && len(f.sites) > 1 && f.origin.root == f {
+		c.reportStep("unbalanced", locks[0], fmt.Sprintf(problem, f.Name(), "unlike the other functions that lock"), deferUnlock, nil)
 	}
 }
 

@@ -28,13 +28,8 @@ func (c *checker) checkWrongGoroutines() {
 		c.checkFirstThreadFiles(f)
 		for _, s := range f.steps(anyState, delegates) {
 			if c.feelsChange(s.site, s.effect) && (s.source == s.site || s.source.in.Parent() == nil) {
-				c.report(finding{
-					check:   "wrong-goroutine",
-					pos:     s.pos(),
-					problem: fmt.Sprintf("%s uses the network from another goroutine, which does not have this thread's %s", s.name(), s.State),
-					mend:    "dial an IP address on this goroutine, and use that connection",
-					path:    s.Path,
-				})
+				problem := fmt.Sprintf("%s uses the network from another goroutine, which does not have this thread's %s", s.name(), s.State)
+				c.reportStep("wrong-goroutine", s, problem, "dial an IP address on this goroutine, and use that connection", nil)
 			}
 		}
 	}

@@ -4,6 +4,9 @@ package cnames
 /*
 int XYZGetLastError(void);
 int xyz_last_error(void *db);
+int xyz_last_error_message(char *text, int size);
+const char *xyz_errmsg(void);
+void xyz_clear_error(void);
 int xyz_run(void *db);
 void xyz_engine_lock(void *db);
 void xyz_engine_unlock(void *db);
@@ -23,6 +26,17 @@ import "unsafe"
 func Run(db unsafe.Pointer) C.int {
 	C.xyz_run(db)
 	return C.XYZGetLastError() // want `C.XYZGetLastError may read`
+}
+
+func RunWithBuffer(db unsafe.Pointer, text *C.char) C.int {
+	C.xyz_run(db)
+	return C.xyz_last_error_message(text, 80) // want `may read`
+}
+
+func RunWithMessage(db unsafe.Pointer) *C.char {
+	C.xyz_run(db)
+	C.xyz_clear_error()
+	return C.xyz_errmsg() // want `may read`
 }
 
 func RunWithHandle(db unsafe.Pointer) C.int {

@@ -9,6 +9,6 @@ var commands = map[string]func(){
 }
 
 func main() {
-	unix.Setfsuid(1) // want `credentials, but the goroutine is not locked`
+	unix.Setfsuid(1) // want `credentials with no lock held until the call on line 13`
 	commands["isolate"]()
 }

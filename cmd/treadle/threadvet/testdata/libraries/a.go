@@ -58,9 +58,12 @@ func Listen(fd int) (net.Listener, error) {
 	return net.Listen("tcp", "127.0.0.1:0")
 }
 
-func ListenWithOwnMounts() (net.Listener, error) {
-	unix.Unshare(unix.CLONE_NEWNS)
-	return net.Listen("tcp", "127.0.0.1:0")
+func ListenWithOwnMounts() {
+	go func() {
+		runtime.LockOSThread()
+		unix.Unshare(unix.CLONE_NEWNS)
+		go net.Listen("tcp", "127.0.0.1:0")
+	}()
 }
 
 func Confine() {

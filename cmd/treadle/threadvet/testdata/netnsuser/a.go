@@ -51,7 +51,7 @@ func Outside() {
 
 func Dialer(ns netns.NS) *http.Transport {
 	return &http.Transport{Dial: func(network, address string) (net.Conn, error) {
-		ns.Set() // want `not locked .*an HTTP transport's dialer`
+		ns.Set() // want `no lock .*an HTTP transport's dialer`
 		return net.Dial(network, address)
 	}}
 }

@@ -127,13 +127,15 @@ func (v visitor) Visit() {
 	defer Enter(v.host)
 }
 
-// Isolate leaves the thread changed, so its caller holds the lock.
+// Isolate leaves the thread changed, so its caller must have locked the thread.
 func Isolate() (*os.File, error) {
 	unix.Unshare(unix.CLONE_NEWNET)
 	return os.Open(ownNamespace())
 }
 
 type driver interface{ Visit() }
+
+var current interface{ Visit() }
 
 func Drive(d driver) { d.Visit() }
 
@@ -146,7 +148,7 @@ func OpenAs(gid int, path string) (*os.File, error) {
 
 // EnterAll makes several changes, of which none undoes another.
 func EnterAll(net, ipc int, uts string) {
-	unix.Setns(net, unix.CLONE_NEWNET)
+	unix.Setns(net, unix.CLONE_NEWNET) // want `no lock held until os.Chdir`
 	os.Chdir("/")
 	unix.Setns(ipc, unix.CLONE_NEWIPC)
 	unix.Unshare(unix.CLONE_FS)
@@ -177,6 +179,7 @@ func Worker() {
 	runtime.LockOSThread()
 	for f := range work {
 		f()
+		current.Visit()
 	}
 }
 
@@ -189,7 +192,7 @@ func isolate([]string) {
 type Tracee int
 
 func Trace(pid int) (*Tracee, error) {
-	syscall.PtraceAttach(pid)
+	syscall.PtraceAttach(pid) // want `debugging session with no lock`
 	if err := syscall.PtraceSetOptions(pid, 0); err != nil {
 		syscall.PtraceDetach(pid)
 		return nil, err

@@ -79,11 +79,3 @@ func Borrow(try func() error) (release func(), err error) {
 	runtime.UnlockOSThread()
 	return nil, err
 }
-
-type Window struct{}
-
-func (Window) Show() { runtime.LockOSThread(); defer runtime.UnlockOSThread() }
-func (Window) Hide() { runtime.LockOSThread(); defer runtime.UnlockOSThread() }
-func (Window) Move() { runtime.LockOSThread(); defer runtime.UnlockOSThread() }
-func (Window) Size() { runtime.LockOSThread(); defer runtime.UnlockOSThread() }
-func (Window) Lift() { runtime.LockOSThread() } // want `Lift never unlocks, unlike the 4 other methods`

@@ -74,3 +74,17 @@ func BeepAgain() error {
 	windows.CloseHandle(0)
 	return windows.GetLastError() // want `GetLastError may read .* called CloseHandle`
 }
+
+var dispatchMessage = user32.NewProc("DispatchMessageW")
+
+func Serve() {
+	for {
+		getMessage.Call() // want `no lock held until DispatchMessageW`
+		dispatchMessage.Call()
+	}
+}
+
+func init() {
+	windows.CoInitializeEx(0, windows.COINIT_MULTITHREADED)
+	windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED) // want `can leave that thread`
+}

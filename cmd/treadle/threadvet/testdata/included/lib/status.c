@@ -1,0 +1,3 @@
+static __thread int failure;
+
+static int db_status(void *db) { return failure; }

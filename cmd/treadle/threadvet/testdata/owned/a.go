@@ -1,0 +1,35 @@
+// Package owned has a thread of its own for a debugging session.
+package owned
+
+/*
+void PyGILState_Ensure(void);
+*/
+import "C"
+
+import (
+	"runtime"
+	"syscall"
+
+	"example.com/cases/owners"
+)
+
+func init() {
+	C.PyGILState_Ensure() // want `the main goroutine can leave that thread`
+}
+
+func Trace(pid int, done chan bool) {
+	go func() {
+		runtime.LockOSThread()
+		syscall.PtraceAttach(pid)
+		<-done
+	}()
+}
+
+func Resume(pid int) {
+	syscall.PtraceCont(pid, 0) // want `sets up on a thread that it locks`
+}
+
+func Script() {
+	shell := owners.NewShell() // want `no lock held until owners.Shell.Run`
+	shell.Run()
+}
