@@ -22,8 +22,15 @@ type target struct {
 func (c *checker) resolveCalls() {
 	for _, f := range c.funcs {
 		for instr := range f.instructions() {
-			if load, ok := instr.(*ssa.UnOp); ok && variableAt(load.X) != nil {
-				c.loads[variableAt(load.X)] = append(c.loads[variableAt(load.X)], load)
+			switch instr := instr.(type) {
+			case *ssa.UnOp:
+				c.loads[variableAt(instr.X)] = append(c.loads[variableAt(instr.X)], instr)
+			case *ssa.Field:
+				c.loads[variableAt(instr)] = append(c.loads[variableAt(instr)], instr)
+			case *ssa.Store:
+				if !c.inTest(instr.Pos()) {
+					c.stores[variableAt(instr.Addr)]++
+				}
 			}
 		}
 	}

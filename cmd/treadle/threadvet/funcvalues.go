@@ -56,7 +56,7 @@ func (c *checker) followFuncValues() {
 	}
 }
 
-// A flowWalker follows one value through local variables and closures.
+// A flowWalker follows one value through variables and closures.
 type flowWalker struct {
 	*checker
 	flow
@@ -94,22 +94,18 @@ func (w *flowWalker) use(v ssa.Value, instr ssa.Instruction) {
 			w.escapes = true
 		}
 	case *ssa.Store:
-		switch addr := instr.Addr.(type) {
-		case *ssa.Alloc:
-			w.variable(addr)
-		case *ssa.Global: // One that is set where it is declared is there for tests to replace.
-			w.escapes = w.escapes || instr.Parent().Synthetic == "" || addr.Object().Exported()
-			if instr.Parent().Synthetic != "" {
-				for _, load := range w.loads[addr.Object()] {
-					w.value(load)
-				}
+		switch holder := variableAt(instr.Addr); {
+		case holder == nil && localAt(instr.Addr) != nil:
+			w.variable(localAt(instr.Addr))
+		case w.rulesFor(fieldName(instr.Addr)) != nil:
+			w.operands = append(w.operands, operand{instr, 0})
+		case holder != nil && w.stores[holder] == 1 && holder.Pkg() == w.Pkg && !w.inTest(instr.Pos()): // It is there for tests to replace.
+			w.escapes = w.escapes || holder.Exported()
+			for _, load := range w.loads[holder] {
+				w.value(load)
 			}
 		default:
-			if w.rulesFor(fieldName(instr.Addr)) != nil {
-				w.operands = append(w.operands, operand{instr, 0})
-			} else {
-				w.escapes = true
-			}
+			w.escapes = true
 		}
 	case *ssa.Phi, *ssa.ChangeType, *ssa.MakeInterface:
 		w.value(instr.(ssa.Value))

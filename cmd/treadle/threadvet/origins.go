@@ -227,12 +227,12 @@ func (c *checker) isMain(f *function) bool {
 	return c.Pkg.Name() == "main" && f.Name() == "main" && f.Signature.Recv() == nil
 }
 
-var testName = regexp.MustCompile(`^(Test|Benchmark|Fuzz)`)
+var testName, testType = regexp.MustCompile(`^(Test|Benchmark)`), regexp.MustCompile(`^testing\.[TB]$`)
 
 // isTest reports whether f has the form of a test, which gets a goroutine.
 func isTest(f *function) bool {
 	params := f.Signature.Params()
-	return params.Len() == 1 && strings.HasPrefix(typeName(params.At(0).Type()), "testing.") && testName.MatchString(f.Name())
+	return params.Len() == 1 && testName.MatchString(f.Name()) && testType.MatchString(typeName(params.At(0).Type()))
 }
 
 func (c *checker) inTest(pos token.Pos) bool {

@@ -88,7 +88,7 @@ func (c *checker) mayWait(s *site) bool {
 }
 
 // checkStoredCommands reports a Pdeathsig that could not be followed to a start,
-// in a package that starts processes and none of them under a lock.
+// in a package that starts no process under a lock.
 func (c *checker) checkStoredCommands() {
 	var starts []step
 	givenAway := make(map[*site]bool) // An exported function may be there to give the command to its caller.
@@ -108,8 +108,12 @@ func (c *checker) checkStoredCommands() {
 	i := slices.IndexFunc(starts, func(s step) bool { return s.in.origin != nil && s.source == s.site })
 	for _, f := range c.funcs {
 		for _, mark := range f.steps("", marksChild) {
-			if i >= 0 && mark.source == mark.site && !f.blamed[childMarks] && !c.inTest(f.Pos()) && !givenAway[mark.site] {
+			switch {
+			case mark.source != mark.site || f.blamed[childMarks] || c.inTest(f.Pos()) || givenAway[mark.site]:
+			case i >= 0:
 				c.reportPdeathsig(mark.site, starts[i], "is started from a thread that is not locked")
+			case !c.fact.Locks && f.exposed():
+				c.reportPdeathsig(mark.site, mark, "is made by a package that locks no thread")
 			}
 		}
 	}

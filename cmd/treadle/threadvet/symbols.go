@@ -45,7 +45,11 @@ func (c *checker) findSymbols() {
 		for instr := range f.instructions() {
 			switch instr := instr.(type) {
 			case *ssa.Store:
-				c.bind(variableAt(instr.Addr), c.symbol(instr.Val))
+				if local, name := localAt(instr.Addr), c.symbol(instr.Val); local == nil {
+					c.bind(variableAt(instr.Addr), name)
+				} else if name != "" {
+					c.localSymbols[local] = name
+				}
 			case *ssa.Call:
 				if args := instr.Call.Args; len(args) > 1 && resultOf(instr) == "RegisterFunc" {
 					c.bind(variableAt(unwrap(args[0])), c.symbol(args[1]))
@@ -129,7 +133,7 @@ func (c *checker) symbol(v ssa.Value) string {
 	case *ssa.UnOp:
 		variable := variableAt(v.X)
 		if variable == nil {
-			return ""
+			return c.localSymbols[localAt(v.X)]
 		}
 		if name, ok := strings.CutPrefix(variable.Name(), "_Cfpvar_fp_"); ok { // cgo's form of C.name as a value
 			return "C." + name

@@ -58,7 +58,9 @@ type checker struct {
 	bySSA        map[*ssa.Function]*function
 	methods      map[string][]*function       // by name
 	loads        map[types.Object][]ssa.Value // of each package-level variable and field
+	stores       map[types.Object]int         // how many each has, outside tests
 	symbols      map[types.Object]string      // those that hold a C function
+	localSymbols map[*ssa.Alloc]string        // and the local variables that do
 	systemCalls  map[int64]string             // the table's names, by number
 	findsSymbols map[*ssa.Function]bool       // functions that look up a symbol whose name they are given
 	targets      map[operand][]target         // what the function values in calls may be
@@ -120,6 +122,8 @@ func run(pass *analysis.Pass) (any, error) {
 		bySSA:           make(map[*ssa.Function]*function),
 		methods:         make(map[string][]*function),
 		loads:           make(map[types.Object][]ssa.Value),
+		stores:          make(map[types.Object]int),
+		localSymbols:    make(map[*ssa.Alloc]string),
 		symbols:         make(map[types.Object]string),
 		findsSymbols:    make(map[*ssa.Function]bool),
 		inferred:        make(map[string][]rule),

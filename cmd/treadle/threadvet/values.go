@@ -71,6 +71,10 @@ func variableAt(addr ssa.Value) types.Object {
 	switch addr := addr.(type) {
 	case *ssa.Global:
 		return addr.Object()
+	case *ssa.Field:
+		if s, ok := addr.X.Type().Underlying().(*types.Struct); ok {
+			return s.Field(addr.Field)
+		}
 	case *ssa.FieldAddr:
 		if p, ok := addr.X.Type().Underlying().(*types.Pointer); ok {
 			if s, ok := p.Elem().Underlying().(*types.Struct); ok {
@@ -248,13 +252,24 @@ func (t tracer) holders(place ssa.Value) []ssa.Value {
 	case *ssa.UnOp:
 		return t.holders(place.X)
 	case *ssa.FreeVar:
-		for _, instr := range referrers(place.Parent()) {
-			if closure, ok := instr.(*ssa.MakeClosure); ok {
-				return t.holders(closure.Bindings[slices.Index(place.Parent().FreeVars, place)])
-			}
+		if local := localAt(place); local != nil {
+			return []ssa.Value{local}
 		}
 	}
 	return []ssa.Value{place}
+}
+
+// localAt returns the local variable at an address, which a closure may have captured, or nil.
+func localAt(addr ssa.Value) *ssa.Alloc {
+	if free, ok := addr.(*ssa.FreeVar); ok {
+		for _, instr := range referrers(free.Parent()) {
+			if closure, ok := instr.(*ssa.MakeClosure); ok {
+				return localAt(closure.Bindings[slices.Index(free.Parent().FreeVars, free)])
+			}
+		}
+	}
+	local, _ := addr.(*ssa.Alloc)
+	return local
 }
 
 func referrers(v ssa.Value) []ssa.Instruction {

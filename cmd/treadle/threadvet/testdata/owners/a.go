@@ -104,3 +104,12 @@ func Visit(number uintptr, work func()) {
 	setns(number, 3) // want `SYS_SETNS changes`
 	work()
 }
+
+type system struct{ enter func(fd, kind int) error }
+
+var real = system{enter: unix.Setns}
+
+func VisitThroughField(target, host int) {
+	real.enter(target, 0) // want `unix.Setns changes`
+	defer real.enter(host, 0)
+}

@@ -88,3 +88,9 @@ func init() {
 	windows.CoInitializeEx(0, windows.COINIT_MULTITHREADED)
 	windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED) // want `can leave that thread`
 }
+
+func PasteWithLocals() {
+	open, shut := user32.NewProc("OpenClipboard"), user32.NewProc("CloseClipboard")
+	open.Call(0) // want `no lock held until CloseClipboard`
+	defer func() { shut.Call() }()
+}
