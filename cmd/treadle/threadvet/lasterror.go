@@ -28,7 +28,9 @@ func (c *checker) checkLastError(f *function) {
 	}
 	last := forward(slices.Concat(filter(calls, func(s step) bool { return !s.held() }), filter(calls, step.held)), nil)
 	for _, read := range readers {
-		if call, ok := last[read.site]; ok && !onlyClears(read.site) {
+		if onlyClears(read.site) {
+			read.effects = filter(read.effects, func(e effect) bool { return e.Role != readsError })
+		} else if call, ok := last[read.site]; ok {
 			c.checkErrorPair(call, read)
 		}
 	}

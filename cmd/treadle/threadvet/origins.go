@@ -32,7 +32,7 @@ func (c *checker) findOrigins() {
 	for _, f := range c.funcs {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
-	c.findCalledUnseen()
+	c.findCalledLocked()
 	c.callersLock = slices.ContainsFunc(c.Files, func(file *ast.File) bool { return mentionsLock.MatchString(file.Doc.Text()) }) ||
 		slices.ContainsFunc(c.funcs, func(f *function) bool {
 			return f.exported() && f.summary.Locks.only(positive) && !f.does(func(s *site) bool { return s.foreign != "" || s.doesWork() })
@@ -69,9 +69,9 @@ type shape [2]int
 
 func shapeOf(sig *types.Signature) shape { return shape{sig.Params().Len(), sig.Results().Len()} }
 
-// findCalledUnseen finds the functions that may be behind an unknown call that is
-// made with the lock held. A call that is deferred only cleans up.
-func (c *checker) findCalledUnseen() {
+// findCalledLocked finds the functions that may be called with the lock held. An unknown
+// call may be of any function of its shape or name, unless it is deferred, and so only cleans up.
+func (c *checker) findCalledLocked() {
 	stored := make(map[shape][]*function)
 	var work []*site
 	for _, f := range c.funcs {
@@ -79,9 +79,11 @@ func (c *checker) findCalledUnseen() {
 			stored[shapeOf(f.Signature)] = append(stored[shapeOf(f.Signature)], f)
 		}
 		givenToThread := slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o).locked() })
-		work = append(work, filter(f.sites, func(s *site) bool { return givenToThread || s.held() })...)
+		if f.calledLocked = givenToThread; !c.inTest(f.Pos()) {
+			work = append(work, filter(f.sites, func(s *site) bool { return givenToThread || s.held() })...)
+		}
 	}
-	methods, seen := maps.Clone(c.methods), make(map[*function]bool)
+	methods := maps.Clone(c.methods)
 	for ; len(work) > 0; work = work[1:] {
 		var callees []*function
 		switch s, call := work[0], work[0].call(); {
@@ -99,8 +101,8 @@ func (c *checker) findCalledUnseen() {
 			callees = append(slices.Clip(callees), t.fn)
 		}
 		for _, f := range callees {
-			if f != nil && !seen[f] {
-				seen[f], work = true, append(work, f.sites...)
+			if f != nil && !f.calledLocked {
+				f.calledLocked, work = true, append(work, f.sites...)
 			}
 		}
 	}
@@ -164,29 +166,22 @@ func (c *checker) openToAnyone(f *function) bool {
 		return false
 	}
 	lost := f.flow.escapes
-	var calls, lockedCalls int
 	for _, o := range f.flow.operands {
-		s, p := c.siteAt(o), c.placeOf(o)
-		switch {
-		case c.inTest(s.pos()) && !c.inTest(f.Pos()):
-		case p == unknown && c.mayLockFor(s):
-			return false
-		case p == unknown:
+		if s := c.siteAt(o); c.placeOf(o) == unknown && (c.inTest(f.Pos()) || !c.inTest(s.pos())) {
+			if c.mayLockFor(s) {
+				return false
+			}
 			lost = true
-		case p.locked() || p == inline && s.held():
-			calls, lockedCalls = calls+1, lockedCalls+1
-		default:
-			calls++
 		}
 	}
 	if lost && !f.calledUnseen {
 		return true // Nothing here could run it on a locked thread.
 	}
-	if c.Pkg.Name() == "main" && (f.Signature.Recv() == nil || c.fact.Locks && (calls > 0 || f.calledUnseen)) || c.inTest(f.Pos()) {
+	if c.Pkg.Name() == "main" && (f.Signature.Recv() == nil || f.calledUnseen) || c.inTest(f.Pos()) {
 		return false
 	}
-	// If the package always locks before it calls f, that is f's contract.
-	return f.exported() && (calls == 0 || lockedCalls < calls)
+	// If the package locks before it calls f, that is f's contract. A call of its own with no lock gives f an origin anyway.
+	return f.exported() && (!f.calledLocked || !c.usedInPackage(f))
 }
 
 // mayLockFor reports whether s calls into a package that locks threads.

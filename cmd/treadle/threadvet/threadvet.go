@@ -84,7 +84,8 @@ type function struct {
 	flow         flow    // where its value goes
 	origin       *origin // nil if every known caller holds the lock
 	locks        bool    // one of its sites may take the lock
-	calledUnseen bool    // it may be behind a function value or an interface that is called with the lock held
+	calledLocked bool    // the package may call it with the lock held
+	calledUnseen bool    // and may do so through a function value or an interface
 	computes     bool    // it has been analyzed, and none of its sites does work
 	speaksOfLock bool    // its doc comment does, and not of a lock that it takes itself
 
