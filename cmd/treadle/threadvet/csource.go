@@ -3,7 +3,7 @@ package threadvet
 // This file reads the C, C++ and Objective-C of a package, just well enough to
 // find its functions, macros and thread-local variables. It does not expand
 // macros, and reads both branches of an #if. It follows an #include to the
-// file's own directory and to those that a #cgo line names, not to the system's.
+// file's own directory and to those that -I or CPATH names, not to the system's.
 
 import (
 	"go/ast"
@@ -51,8 +51,9 @@ func (c *checker) readC() {
 			}
 		}
 	}
-	for _, flag := range includeFlag.FindAllStringSubmatch(preamble, -1) {
-		src.includeDirs = append(src.includeDirs, filepath.Join(dir, strings.TrimPrefix(flag[1], "${SRCDIR}")))
+	src.includeDirs = filepath.SplitList(os.Getenv("CPATH"))
+	for _, flag := range includeFlag.FindAllStringSubmatch(preamble+" "+os.Getenv("CGO_CFLAGS"), -1) {
+		src.includeDirs = append(src.includeDirs, flag[1], filepath.Join(dir, strings.TrimPrefix(flag[1], "${SRCDIR}")))
 	}
 	src.read(dir, preamble)
 	// The go command leaves C files out of OtherFiles.

@@ -39,6 +39,25 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 		restored := later(restores)
 		c.checkFailedRestores(f, filter(restores, func(s step) bool { return !restored.has(s.site) }))
 		c.checkMissingRestore(f, filter(f.firstChanges(state), underLock), restored)
+		if restores == nil && f.summary.Locks.mayLock() {
+			c.checkCleanups(f, filter(f.firstChanges(state), underLock))
+		}
+	}
+}
+
+// checkCleanups reports a function that returns with a changed thread, and leaves a literal to unlock it, but none to restore it.
+func (c *checker) checkCleanups(f *function, firsts []step) {
+	var unlocks []step
+	for _, literal := range f.AnonFuncs {
+		cleanup := c.bySSA[literal]
+		if c.analyze(cleanup); len(firsts) == 0 || cleanup.steps(firsts[0].State, changes, closes) != nil || cleanup.does((*site).opaque) {
+			return
+		}
+		unlocks = append(unlocks, cleanup.where((*site).releases)...)
+	}
+	if unlocks != nil {
+		problem := fmt.Sprintf("%s, and nothing undoes that before the unlock on line %d, so other goroutines inherit the change", describe(firsts[0].effect), c.line(unlocks[0].site))
+		c.reportStep("dirty-unlock", firsts[0], problem, "undo the change first, or "+stayLocked, nil)
 	}
 }
 

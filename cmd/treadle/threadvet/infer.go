@@ -45,7 +45,7 @@ var (
 
 	cKeywords = strings.Fields("if while for switch return sizeof else case __attribute__ __typeof__ typeof void")
 	// After these, the rest of a function may run in another thread or process.
-	leavesThread = regexp.MustCompile(`^(v?fork|clone|\^|dispatch_a?sync\w*|g_idle_add\w*)$|MainThread`)
+	leavesThread = regexp.MustCompile(`^(v?fork|clone|\^|dispatch_a?sync\w*|g_idle_add\w*|g_main_context_invoke\w*|gdk_threads_add\w*)$|MainThread`)
 )
 
 // rulesFromBody returns what a C function leaves to its callers. One call of C

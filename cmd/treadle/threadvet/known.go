@@ -147,7 +147,7 @@ var states = map[string]state{
 	tracees:     {harm: "requests from any other thread fail, on Linux with ESRCH", private: true, outlasts: true},
 	com:         {harm: "the goroutine can move to a thread where COM is not initialized", private: true},
 	clipboard:   {harm: "another thread can neither use nor close it, so it can stay open"},
-	messages:    {harm: "windows, hooks and their messages belong to the thread that made them", private: true, outlasts: true},
+	messages:    {harm: "windows, hooks and their messages belong to the thread that made them", callersLock: true, private: true, outlasts: true},
 	glContext:   {harm: "the goroutine can move to a thread with no current context", callersLock: true},
 	cudaContext: {harm: "the goroutine can move to a thread with another context or device"},
 	procEntry:   {harm: "by then that thread may run another goroutine, in other namespaces, or be gone"},
@@ -254,6 +254,9 @@ var known = []rule{
 	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argIs(1, 0, 2, 4, 6, 8, 10, 12, 14, 40)), role: changes, state: restrictions, final: true},
 	{names: "SYS_LANDLOCK_RESTRICT_SELF", role: changes, state: restrictions, final: true},
 	{names: prctl, when: argIs(0, 1), role: opens, state: deathSignal, guessed: true},
+	{names: prctl, when: argIs(0, 2), role: expects, state: deathSignal},
+	{names: prctl, when: argIs(0, 15), role: opens, state: "name", guessed: true}, // PR_SET_NAME
+	{names: prctl, when: argIs(0, 16), role: expects, state: "name"},
 
 	// setexeccon(3), setfscreatecon(3), setsockcreatecon(3), setkeycreatecon(3), aa_change_profile(2),
 	// and the documentation of the Go package.
@@ -369,7 +372,7 @@ var known = []rule{
 	{names: "C.GetMessage", role: closes, state: messages},
 	{names: "C.GetMessage", role: opens, state: messages, guessed: true},
 	{names: "C.DispatchMessage", role: expects, state: messages},
-	{names: "C.PeekMessage C.DestroyWindow C.PostQuitMessage C.UnregisterHotKey C.UnhookWinEvent", role: uses, state: messages},
+	{names: "C.PeekMessage C.DestroyWindow C.PostQuitMessage C.UnregisterHotKey C.UnhookWinEvent C.SetFocus C.SetActiveWindow C.SetCapture C.ReleaseCapture C.TrackPopupMenu* C.SetWindowSubclass", role: uses, state: messages},
 
 	// The pages on wglMakeCurrent, glXMakeCurrent and eglMakeCurrent, glfw3.h and SDL_video.h.
 	// Loaders made by Glow call glFoo through a C function named glowFoo.
@@ -395,10 +398,11 @@ var known = []rule{
 	// SDL_events.h and SDL_render.h.
 	{names: "C.SDL_CreateWindow C.SDL_CreateRenderer C.SDL_CreateWindowAndRenderer", role: startsMain, state: "SDL"},
 	{names: "C.SDL_Init C.SDL_InitSubSystem C.SDL_VideoInit", role: opens, state: "SDL", guessed: true},
-	{names: "C.SDL_PumpEvents C.SDL_PollEvent C.SDL_WaitEvent* C.SDL_Render* C.SDL_CreateTexture* C.SDL_UpdateTexture C.SDL_DestroyTexture C.SDL_DestroyRenderer", role: needsMain, state: "SDL"},
+	{names: "C.SDL_PumpEvents C.SDL_PollEvent C.SDL_WaitEvent* C.SDL_Render* C.SDL_CreateTexture* C.SDL_UpdateTexture C.SDL_DestroyTexture C.SDL_DestroyRenderer C.SDL_SetWindow[BFIMPRST]* C.SDL_DestroyWindow C.SDL_ShowWindow C.SDL_HideWindow", role: needsMain, state: "SDL"},
 
 	// The toolkits of raylib, libui, IUP, GLUT and webview run on the thread that starts them.
 	{names: "C.InitWindow C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
+	{names: "C.uiInit C.glutInit", role: startsMain, state: toolkit},
 	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run", role: uses, state: toolkit},
 
 	// AppKit; see also cocoaMessages.
@@ -409,8 +413,10 @@ var known = []rule{
 	{names: "C.CFRunLoopRun C.CFRunLoopRunInMode", role: expects, state: runLoop},
 	{names: "C.objc_autoreleasePoolPush", role: opens, state: "autorelease pool"},
 	{names: "C.objc_autoreleasePoolPop", role: closes, state: "autorelease pool"},
-	{names: "C.gtk_init C.gtk_init_check C.gtk_init_with_args", role: opens, state: gtk},
-	{names: "C.gtk_main C.gtk_main_iteration* C.gtk_dialog_run C.gtk_widget_s* C.gtk_widget_destroy C.gtk_window_set* C.gtk_label_set*", role: uses, state: gtk},
+	{names: "C.gtk_init C.gtk_init_check C.gtk_init_with_args C.g_application_run", role: opens, state: gtk},
+	{names: `C.gtk_main C.gtk_main_iteration* C.gtk_main_quit C.gtk_widget_* C.gtk_window_* C.gtk_container_* C.gtk_box_* C.gtk_*dialog_* C.gtk_*menu_*
+		C.gtk_label_* C.gtk_*button_* C.gtk_entry_* C.gtk_image_* C.gtk_text_* C.gtk_tree_view_* C.gtk_*_store_* C.gtk_progress_bar_* C.gtk_notebook_*
+		C.gtk_file_chooser_* C.gtk_clipboard_* C.gtk_status_icon_* C.gdk_window_* C.gdk_display_* C.gdk_screen_* C.gdk_monitor_* C.webkit_web_view_*`, role: uses, state: gtk},
 	{names: "C.g_main_context_push_thread_default C.g_main_context_acquire", role: opens, state: "GLib context"},
 	{names: "C.g_main_context_pop_thread_default C.g_main_context_release", role: closes, state: "GLib context"},
 

@@ -39,38 +39,45 @@ const lockInInit = "call runtime.LockOSThread in an init function"
 
 var (
 	promisesMainThread = regexp.MustCompile(`(?i)\block\w*\b[^.]*\bmain\s+(OS\s+)?thread\b`)
-	mentionsInit       = regexp.MustCompile(`\binit\b`)
+	namesMainThread    = regexp.MustCompile(`(?i)\b(main|first|startup|initial)\s+(OS\s+)?thread\b`)
+	leavesMainToOthers = regexp.MustCompile(`\binit\b|\b(called|caller|not|never)\b`)
 )
 
 // checkMainLocks reports code that counts on the main thread, and does not lock it in time.
 func (c *checker) checkMainLocks() {
 	for _, f := range c.funcs {
 		switch {
-		case c.isMain(f) && !c.fact.LocksMain:
+		case c.isMain(f) && !c.fact.LocksMain && f.steps(anyState, needsMain, startsMain) != nil:
 			c.checkMain(f)
 		case f.isInit() && !c.fact.LocksMain:
 			c.checkInit(f)
-		case f.exported() && !c.initLocksMain: // Its imports may differ between systems, so only its own init counts.
+		case c.initLocksMain, c.Pkg.Name() == "main" && c.fact.LocksMain, c.inTest(f.Pos()):
+		default: // A library's imports may differ between systems, so only its own init counts.
 			c.checkPromise(f)
 		}
 	}
 }
 
 func (c *checker) checkMain(f *function) {
-	if needs := f.steps(anyState, needsMain, startsMain); needs != nil {
-		why := "nothing keeps func main there"
-		if !needs[0].unlocked() {
-			why = "func main may have left it before it takes the lock"
-		}
-		c.reportStep("late-lock", needs[0], needs[0].name()+" must run on the main thread, and "+why, lockInInit, addInit(f))
+	first, why := f.steps(anyState, needsMain, startsMain)[0], "nothing keeps func main there"
+	if !first.unlocked() {
+		why = "func main may have left it before it takes the lock"
 	}
+	c.reportStep("late-lock", first, first.name()+" must run on the main thread, and "+why, lockInInit, addInit(f))
 }
 
-// checkPromise reports a library function that claims to lock the main thread, and goes on to work there.
+// checkPromise reports a function that goes on to work under a lock which is for the main
+// thread, as a comment says or the work shows.
 func (c *checker) checkPromise(f *function) {
-	doc, locks := f.doc().Text(), f.where((*site).takesLock)
-	if locks != nil && len(f.sites) > 1 && f.summary.Locks.mayLock() && promisesMainThread.MatchString(doc) && !mentionsInit.MatchString(doc) {
-		problem := f.Name() + " is documented to lock the main thread, but func main may have left that thread before it gets here"
+	locks := f.where((*site).takesLock)
+	if locks == nil || len(f.sites) == 1 || f.Syntax() == nil {
+		return
+	}
+	doc, above := f.doc().Text(), c.commentsIn(f.Syntax().Pos(), locks[0].pos())
+	promised := f.exported() && f.summary.Locks.mayLock() && promisesMainThread.MatchString(doc) || locks[0].isLock() && namesMainThread.MatchString(above)
+	needed := locks[0].isLock() && f.exposed() && !f.origin.certain() && slices.ContainsFunc(f.steps(anyState, startsMain), step.held)
+	if (promised || needed) && !leavesMainToOthers.MatchString(doc+above) && (f.origin == nil || !f.origin.place.detached()) {
+		problem := f.Name() + " means to lock the main thread, but func main may have left that thread before it gets here"
 		c.reportStep("late-lock", locks[0], problem, lockInInit, nil)
 	}
 }

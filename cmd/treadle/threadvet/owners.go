@@ -9,6 +9,7 @@ package threadvet
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
 )
 
@@ -61,8 +62,8 @@ func receiverType(f *function) *types.TypeName {
 func (c *checker) checkPrivateStates() {
 	owners := c.findOwners()
 	for _, f := range c.funcs {
-		if !f.exposed() || f.origin.root != f || c.inTest(f.Pos()) {
-			continue
+		if !f.exposed() || f.origin.root != f || c.inTest(f.Pos()) || !f.exported() && !f.origin.certain() {
+			continue // One that is only stored is most likely a callback, which runs on the thread.
 		}
 		setUp := f.states(opens, needsLock)
 		for _, s := range f.steps(anyState, uses, expects) {
@@ -108,4 +109,59 @@ func (c *checker) findOwners() map[ownership]*function {
 		}
 	}
 	return owners
+}
+
+// A function with such a name is the one that the thread itself runs.
+var runsLoop = regexp.MustCompile(`^(Run|Main|Loop|Init)`)
+
+// checkUnsent reports a function that does thread-bound work itself, although it runs on a
+// goroutine and sends other such work away, or although most methods of its type send theirs.
+func (c *checker) checkUnsent() {
+	type habit struct {
+		state string
+		of    *types.TypeName
+	}
+	sending, direct := make(map[habit]int), make(map[habit]int)
+	sends, onThread := make(map[*function][]string), make(map[*function]bool)
+	for _, f := range c.funcs {
+		if f.Parent() != nil && (f.flow.escapes || c.onlyIn(f, func(p place) bool { return p == unknown || p.locked() })) {
+			sender := c.bySSA[f.Parent()]
+			sends[sender] = append(sends[sender], f.states(needsMain, uses)...)
+			for _, s := range f.sites {
+				for _, t := range s.callees {
+					onThread[t.fn] = true
+				}
+			}
+		}
+	}
+	for _, f := range filter(c.funcs, (*function).exported) {
+		for _, state := range slices.Compact(sends[f]) {
+			sending[habit{state, receiverType(f)}]++
+		}
+		for _, state := range f.states(needsMain, uses) {
+			direct[habit{state, receiverType(f)}]++
+		}
+	}
+	for _, f := range c.funcs {
+		if onThread[f] || c.asksForLock(f) || c.inTest(f.Pos()) || f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
+			continue
+		}
+		for _, s := range f.steps(anyState, needsMain, uses) {
+			h, why := habit{s.State, receiverType(f)}, ""
+			switch {
+			case f.blamed[s.State] || s.reported || !s.unlocked() || s.State == treadleThread || s.State == treadleInit:
+				continue
+			case s.source.in != f && slices.Contains(sends[s.source.in], s.State): // That function has the better line.
+				continue
+			case f.origin != nil && f.origin.place.detached() && slices.Contains(sends[f], s.State):
+				why = fmt.Sprintf("%s does not run there", f.origin.place)
+			case f.exported() && sending[h] >= minHabit && sending[h] > direct[h]:
+				why = fmt.Sprintf("%s does not send the work there, as %d others do", f.Name(), sending[h])
+			default:
+				continue
+			}
+			f.blamed[s.State] = true
+			c.reportStep("wrong-goroutine", s, s.name()+" must run on the library's thread, but "+why, sendToOwner, nil)
+		}
+	}
 }

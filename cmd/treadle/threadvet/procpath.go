@@ -51,7 +51,7 @@ func (s *site) findProcEffects() {
 		add := func(r role, state string, kinds int64) {
 			s.effects = append(s.effects, effect{Role: r, State: state, Kinds: kinds, Path: []string{fn.Name() + " of " + path}, source: s})
 		}
-		if !strings.Contains(path, "/proc/") && !strings.Contains(path, threadSelf) {
+		if !strings.Contains(path, "/proc/") && !strings.Contains(path, threadSelf) || path == "/proc/net/psched" { // That is the same everywhere.
 			continue
 		}
 		if strings.Contains(path, "self/ns") {
@@ -78,12 +78,21 @@ func (c *checker) checkFirstThreadFiles(f *function) {
 	if c.isMain(f) || f.isInit() || c.fact.LocksMain && !f.origin.certain() {
 		return
 	}
-	wayBack := inputsOf(f.steps(namespaces, changes))
+	entered := inputsOf(f.steps(namespaces, changes))
 	for _, s := range f.steps(namespaces, readsFirstThread) {
-		if !wayBack[s.Instruction] && !s.has(namespaces, changes) && c.feelsChange(s.site, s.effect) {
-			problem := s.name() + " shows the namespace of the process's first thread, and not the one that this thread was given"
-			c.reportStep("thread-state", s, problem, "use /proc/thread-self", nil)
+		problem := s.name() + " shows the namespace of the process's first thread"
+		switch {
+		case s.source.in.blamed[s.name()] || s.has(namespaces, changes):
+			continue
+		case !entered[s.Instruction] && c.feelsChange(s.site, s.effect):
+			problem += ", and not the one that this thread was given"
+		case f.contains[namespaces] && s.has(namespaces, reads) && s.held() && !c.fact.LocksMain:
+			problem += ", which another goroutine may have changed, so it is no sure way back"
+		default:
+			continue
 		}
+		s.source.in.blamed[s.name()] = true // One finding for each read is enough.
+		c.reportStep("thread-state", s, problem, "use /proc/thread-self", nil)
 	}
 }
 

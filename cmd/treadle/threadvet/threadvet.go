@@ -148,6 +148,7 @@ func run(pass *analysis.Pass) (any, error) {
 		for _, f := range c.funcs {
 			c.analyze(f)
 		}
+		c.checkUnsent()
 		c.checkWrongGoroutines()
 		c.checkUnlockedOrigins()
 		c.checkLeftToMethods()

@@ -8,12 +8,12 @@ package threadvet
 
 import (
 	"fmt"
-	"go/ast"
 	"go/token"
 	"maps"
 	"regexp"
 	"slices"
 	"sort"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -21,17 +21,51 @@ import (
 const deferUnlock = "defer runtime.UnlockOSThread after the lock"
 
 func (c *checker) checkBalance() {
-	paired := filter(c.funcs, func(f *function) bool { return f.does((*site).isLock) && f.does((*site).isUnlock) })
-	unpaired := filter(c.funcs, func(f *function) bool { return f.does((*site).isLock) != f.does((*site).isUnlock) })
+	var paired, onlyUnlock int
+	var careless []*function
+	lendsLock := slices.ContainsFunc(c.funcs, func(f *function) bool { return f.summary.Locks.mayLock() })
 	for _, f := range c.funcs {
-		c.checkLockCalls(f)
+		c.checkLockCalls(f, lendsLock)
+		switch locks, unlocks := f.does((*site).isLock), f.does((*site).isUnlock); {
+		case locks && unlocks:
+			paired++
+		case unlocks:
+			onlyUnlock++
+		case locks && c.staysLockedForNothing(f):
+			careless = append(careless, f)
+		}
 	}
-	for _, f := range unpaired {
-		c.checkNeverUnlocks(f, len(unpaired) == 1 && len(paired) >= minPaired)
+	for _, f := range careless {
+		why := "although it ends what it locks for"
+		switch {
+		case slices.Contains(slices.Collect(maps.Values(f.contains)), true):
+		case onlyUnlock > 0 || f.origin.root != f && !f.exported():
+			continue
+		case len(careless) >= minHabit:
+			why = "and sets up nothing that needs the lock"
+		case paired >= minHabit:
+			why = "unlike the other functions that lock"
+		default:
+			continue
+		}
+		problem := fmt.Sprintf("%s never unlocks, %s, so its caller stays locked to its thread", f.Name(), why)
+		c.reportStep("unbalanced", f.where((*site).isLock)[0], problem, deferUnlock, nil)
 	}
 }
 
-func (c *checker) checkLockCalls(f *function) {
+// minHabit is how many functions of a package make a habit: of unlocking, so that
+// one that does not has slipped, or of never unlocking. With fewer, it may as well be meant.
+const minHabit = 4
+
+// staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.
+func (c *checker) staysLockedForNothing(f *function) bool {
+	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) })
+	return f.summary.Locks.only(positive) && len(f.sites) > 1 && f.exposed() && (f.origin.root != f || !f.origin.certain()) && !c.inTest(f.Pos()) &&
+		!leavesState && f.steps(anyState, changes) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
+}
+
+// checkLockCalls looks at f's locks and unlocks. With lendsLock, some function of the package returns with the lock held.
+func (c *checker) checkLockCalls(f *function, lendsLock bool) {
 	locks := f.where(func(s *site) bool { return s.isLock() && !s.deferred() })
 	unlocks := f.does((*site).isUnlock)
 	neverLocked := f.Parent() != nil && c.onlyIn(f, place.detached) && !f.locks && !f.does((*site).opaque)
@@ -54,6 +88,9 @@ func (c *checker) checkLockCalls(f *function) {
 		case neverLocked && s.before.only(level):
 			found.problem = "this goroutine holds no lock, and cannot undo another's"
 			found.mend = "unlock on the goroutine that locked"
+		case s.deferred() && !f.locks && !f.calledLocked && !lendsLock && f.Parent() == nil && !f.speaksOfLock:
+			found.problem = "nothing takes the lock that this deferred call undoes"
+			found.mend = "call runtime.LockOSThread first"
 		case !s.deferred() && locked.has(s) && locks[0].before.only(level) && tooLow.has(s) && !excused.has(s):
 			found.problem = "this unlocks the thread once more than the function locks it, which undoes a caller's lock"
 			found.mend = "unlock once for each lock"
@@ -67,13 +104,14 @@ func (c *checker) checkLockCalls(f *function) {
 	}
 }
 
-// checkEarlyReturns reports a return that skips the unlock at the end of f. To
+// checkEarlyReturns reports a return that skips the unlock at the end of f, or in the function that f returns. To
 // stay locked is right for a thread that has been changed, and harmless for a
 // goroutine that ends.
 func (c *checker) checkEarlyReturns(f *function, lock *site) {
-	if c.isMain(f) || f.isInit() || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) || f.steps(anyState, changes) != nil {
+	if c.isMain(f) || f.isInit() || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) {
 		return
 	}
+	changed := forward(f.steps(anyState, changes), nil)
 	returns := f.where(func(s *site) bool { return s.returns() && s.atExit != 0 })
 	var last *site
 	for _, ret := range returns {
@@ -81,12 +119,16 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 			last = ret.site // A return with no position is the end of the body.
 		}
 	}
-	if last == nil || !last.atExit.only(level) || returnsError(last.Instruction.(*ssa.Return)) || c.explained(f) ||
-		!f.does(func(s *site) bool { return s.isUnlock() && s.Block().Dominates(last.Block()) }) {
+	if last == nil || returnsError(last.Instruction.(*ssa.Return)) || c.explained(f) {
+		return
+	}
+	unlocksAtEnd := last.atExit.only(level) && f.does(func(s *site) bool { return s.isUnlock() && s.Block().Dominates(last.Block()) })
+	returnsUnlock := returnsFunc(last.Instruction.(*ssa.Return)) && slices.ContainsFunc(f.AnonFuncs, func(literal *ssa.Function) bool { return c.bySSA[literal].does((*site).isUnlock) })
+	if !unlocksAtEnd && !returnsUnlock {
 		return
 	}
 	for _, ret := range returns {
-		if ret.atExit.only(deeper) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
+		if ret.atExit.only(deeper) && !changed.has(ret.site) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
 			problem := fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock))
 			c.reportStep("unbalanced", ret, problem, deferUnlock, nil)
 		}
@@ -107,39 +149,21 @@ func returnsFunc(ret *ssa.Return) bool {
 	return slices.ContainsFunc(ret.Results, func(v ssa.Value) bool { return isFunc(v.Type()) && !isZero(v) })
 }
 
-// minPaired is how many functions of a package must lock and unlock for one that
-// only locks to look like a slip. With fewer, it may as well be meant.
-const minPaired = 4
-
-// checkNeverUnlocks reports a lock that outlasts its function for no reason: the
-// function has ended what it locked for, or it is the odd one in its package.
-func (c *checker) checkNeverUnlocks(f *function, isOdd bool) {
-	locks := f.where((*site).isLock)
-	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) })
-	if len(locks) != 1 || !f.summary.Locks.only(positive) || !f.exposed() || f.origin.root == f && f.origin.certain() || c.inTest(f.Pos()) ||
-		leavesState || f.steps(anyState, changes) != nil || f.contains[messages] || mentionsLock.MatchString(f.doc().Text()) || c.explained(f) {
-		return
-	}
-	const problem = "%s never unlocks, %s, so its caller stays locked to its thread"
-	if slices.Contains(slices.Collect(maps.Values(f.contains)), true) {
-		c.reportStep("unbalanced", locks[0], fmt.Sprintf(problem, f.Name(), "although it ends what it locks for"), deferUnlock, nil)
-	} else if isOdd && len(f.sites) > 1 && f.origin.root == f {
-		c.reportStep("unbalanced", locks[0], fmt.Sprintf(problem, f.Name(), "unlike the other functions that lock"), deferUnlock, nil)
-	}
-}
-
 var speaksOfLock = regexp.MustCompile(`(?i)unlock|locked`)
 
 // explained reports whether a comment in the function speaks of staying locked.
 func (c *checker) explained(f *function) bool {
-	file := c.fileAt(f.Pos())
-	if file == nil || f.Syntax() == nil {
-		return false
+	return f.Syntax() != nil && speaksOfLock.MatchString(c.commentsIn(f.Syntax().Pos(), f.Syntax().End()))
+}
+
+// commentsIn returns the text of the comments between two positions.
+func (c *checker) commentsIn(from, to token.Pos) string {
+	var text strings.Builder
+	if file := c.fileAt(from); file != nil {
+		first := sort.Search(len(file.Comments), func(i int) bool { return file.Comments[i].Pos() > from })
+		for i := first; i < len(file.Comments) && file.Comments[i].Pos() < to; i++ {
+			text.WriteString(file.Comments[i].Text())
+		}
 	}
-	from := func(pos token.Pos) int {
-		return sort.Search(len(file.Comments), func(i int) bool { return file.Comments[i].Pos() > pos })
-	}
-	return slices.ContainsFunc(file.Comments[from(f.Syntax().Pos()):from(f.Syntax().End())], func(comment *ast.CommentGroup) bool {
-		return speaksOfLock.MatchString(comment.Text())
-	})
+	return text.String()
 }

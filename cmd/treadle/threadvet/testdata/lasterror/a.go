@@ -119,3 +119,7 @@ func Checked(a, b unsafe.Pointer) error {
 	C.dlclose(a)
 	return checked(func() bool { return C.dlclose(b) != 0 })
 }
+
+func Forgetful() {
+	defer runtime.UnlockOSThread() // want `nothing takes the lock`
+}

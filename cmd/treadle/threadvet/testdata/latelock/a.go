@@ -16,7 +16,7 @@ func Trace(pid int) {
 
 // Run locks the main thread and runs the event loop.
 func Run() {
-	runtime.LockOSThread() // want `Run is documented to lock the main thread`
+	runtime.LockOSThread() // want `Run means to lock the main thread`
 	loop()
 }
 
@@ -42,4 +42,18 @@ func SpawnEarly(attr *syscall.ProcAttr) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	unix.PtraceDetach(pid)
+}
+
+func Show() {
+	// Windows can only be made on the first thread.
+	runtime.LockOSThread() // want `Show means to lock the main thread`
+	defer runtime.UnlockOSThread()
+	loop()
+}
+
+func Hide() {
+	// The caller is on the main thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	loop()
 }

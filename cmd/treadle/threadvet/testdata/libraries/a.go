@@ -88,3 +88,12 @@ func Start(fd int) error {
 	unix.Setns(fd, 0) // want `no lock held until exec.Cmd.Run`
 	return exec.Command("true").Run()
 }
+
+func AllocateLater() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	C.cudaSetDevice(1)
+	go func() {
+		C.cudaMalloc() // want `which a new goroutine does not share`
+	}()
+}

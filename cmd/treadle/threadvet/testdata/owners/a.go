@@ -113,3 +113,9 @@ func VisitThroughField(target, host int) {
 	real.enter(target, 0) // want `unix.Setns changes`
 	defer real.enter(host, 0)
 }
+
+func Sandbox() (leave func()) {
+	runtime.LockOSThread()
+	unix.Unshare(unix.CLONE_NEWNET) // want `nothing undoes that before the .* on line`
+	return func() { runtime.UnlockOSThread() }
+}

@@ -79,3 +79,12 @@ func AfterVisit(leave func()) {
 	visit(leave)
 	os.Open("/proc/self/ns/net")
 }
+
+func ThereAndBack(target int) {
+	runtime.LockOSThread()
+	host, _ := unix.Open("/proc/self/ns/net", 0, 0) // want `no sure way back`
+	unix.Setns(target, unix.CLONE_NEWNET)
+	if unix.Setns(host, unix.CLONE_NEWNET) == nil {
+		runtime.UnlockOSThread()
+	}
+}

@@ -79,3 +79,10 @@ func Borrow(try func() error) (release func(), err error) {
 	runtime.UnlockOSThread()
 	return nil, err
 }
+func Lend(try func() error) (release func(), err error) {
+	runtime.LockOSThread()
+	if err := try(); err != nil {
+		return nil, err // want `skips the`
+	}
+	return func() { runtime.UnlockOSThread() }, nil
+}

@@ -46,3 +46,26 @@ func Listen(target, host int) {
 	unix.Setns(host, unix.CLONE_NEWNET)
 	go net.Listen("tcp", "127.0.0.1:0")
 }
+
+var onMain = make(chan func())
+
+func Animate() { go frame() }
+
+func frame() {
+	onMain <- func() { toolkit.Poll() }
+	toolkit.Poll() // want `must run on the library's thread, but a new goroutine does not`
+}
+
+type View struct{}
+
+func (View) Show()   { onMain <- func() { toolkit.Poll() } }
+func (View) Hide()   { onMain <- func() { toolkit.Poll() } }
+func (View) Move()   { onMain <- func() { toolkit.Poll() } }
+func (v View) Size() { onMain <- func() { v.Draw() } }
+func (View) Draw()   { toolkit.Poll() }
+func (View) Lift()   { toolkit.Poll() } // want `Lift does not send the work there, as 4 others do`
+
+func Run() {
+	runtime.LockOSThread() // want `Run means to lock the main thread`
+	toolkit.Init()
+}
