@@ -44,12 +44,21 @@ func (r relay) given(f *function, args []ssa.Value) []ssa.Value {
 
 // argIs holds if an argument is one of some constants.
 func argIs(i int, values ...int64) condition {
+	return constantArg(i, func(n int64) bool { return slices.Contains(values, n) })
+}
+
+// argBits holds if an argument is a constant whose bits in mask are these.
+func argBits(i int, mask, bits int64) condition {
+	return constantArg(i, func(n int64) bool { return n&mask == bits })
+}
+
+func constantArg(i int, test func(int64) bool) condition {
 	return func(args []ssa.Value) bool {
 		if i >= len(args) {
 			return false
 		}
 		n, ok := intValue(args[i])
-		return ok && slices.Contains(values, n)
+		return ok && test(n)
 	}
 }
 

@@ -181,6 +181,8 @@ type rule struct {
 func (r rule) active() bool { return r.role.active() || r.runs.locked() }
 
 const (
+	everyThread = 1 // SECCOMP_FILTER_FLAG_TSYNC, after which no thread differs from the others
+
 	prctl      = "linux.Prctl linux.PrctlRetInt SYS_PRCTL C.prctl"
 	xunix      = "golang.org/x/sys/unix"
 	treadle    = "github.com/treadle/treadle"
@@ -251,7 +253,8 @@ var known = []rule{
 	{names: prctl, when: argIs(0, 22, 38), role: changes, state: restrictions, final: true},
 	{names: prctl, when: argIs(0, 22), role: expects, state: restrictions},
 	{names: "SYS_SECCOMP SYS_LANDLOCK_RESTRICT_SELF C.seccomp_load", role: expects, state: restrictions},
-	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argIs(1, 0, 2, 4, 6, 8, 10, 12, 14, 40)), role: changes, state: restrictions, final: true},
+	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argBits(1, everyThread, 0)), role: changes, state: restrictions, final: true},
+	{names: "SYS_SECCOMP", when: both(argIs(0, 1), argBits(1, everyThread, everyThread)), role: closes, state: restrictions, guessed: true},
 	{names: "SYS_LANDLOCK_RESTRICT_SELF", role: changes, state: restrictions, final: true},
 	{names: prctl, when: argIs(0, 1), role: opens, state: deathSignal, guessed: true},
 	{names: prctl, when: argIs(0, 2), role: expects, state: deathSignal},

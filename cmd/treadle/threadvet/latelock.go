@@ -40,7 +40,8 @@ const lockInInit = "call runtime.LockOSThread in an init function"
 var (
 	promisesMainThread = regexp.MustCompile(`(?i)\block\w*\b[^.]*\bmain\s+(OS\s+)?thread\b`)
 	namesMainThread    = regexp.MustCompile(`(?i)\b(main|first|startup|initial)\s+(OS\s+)?thread\b`)
-	leavesMainToOthers = regexp.MustCompile(`\binit\b|\b(called|caller|not|never)\b`)
+	leavesMainToOthers = regexp.MustCompile(`\b(called|caller|not|never)\b`)
+	mentionsInit       = regexp.MustCompile(`\binit\b`)
 )
 
 // checkMainLocks reports code that counts on the main thread, and does not lock it in time.
@@ -70,13 +71,14 @@ func (c *checker) checkMain(f *function) {
 // thread, as a comment says or the work shows.
 func (c *checker) checkPromise(f *function) {
 	locks := f.where((*site).takesLock)
-	if locks == nil || len(f.sites) == 1 || f.Syntax() == nil {
+	if locks == nil || len(f.sites) == 1 && locks[0].isLock() || f.Syntax() == nil {
 		return
 	}
 	doc, above := f.doc().Text(), c.commentsIn(f.Syntax().Pos(), locks[0].pos())
-	promised := f.exported() && f.summary.Locks.mayLock() && promisesMainThread.MatchString(doc) || locks[0].isLock() && namesMainThread.MatchString(above)
-	needed := locks[0].isLock() && f.exposed() && !f.origin.certain() && slices.ContainsFunc(f.steps(anyState, startsMain), step.held)
-	if (promised || needed) && !leavesMainToOthers.MatchString(doc+above) && (f.origin == nil || !f.origin.place.detached()) {
+	promised := f.exported() && f.summary.Locks.mayLock() && promisesMainThread.MatchString(doc)
+	shown := namesMainThread.MatchString(above) || f.exposed() && !f.origin.certain() && slices.ContainsFunc(f.steps(anyState, startsMain), step.held)
+	meant := promised || shown && locks[0].isLock() && !leavesMainToOthers.MatchString(doc+above)
+	if meant && !mentionsInit.MatchString(doc+above) && (f.origin == nil || !f.origin.place.detached()) {
 		problem := f.Name() + " means to lock the main thread, but func main may have left that thread before it gets here"
 		c.reportStep("late-lock", locks[0], problem, lockInInit, nil)
 	}

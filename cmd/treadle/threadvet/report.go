@@ -154,9 +154,15 @@ func (c *checker) blame(f *function, e effect) bool {
 	if f.blamed[e.State] {
 		return false
 	}
-	exposed := f.exposed() || e.Role == changes && f.origin != nil && f.origin.mainLocked
-	excused := states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain) || c.callersLock && !f.contains[e.State]
-	excused = excused && !f.origin.certain()
+	exposed := f.exposed()
+	switch e.Role {
+	case changes: // A lock on the main thread does not keep other goroutines from leaking a change.
+		exposed = exposed || f.origin != nil && f.origin.mainLocked
+	case readsError: // Nobody would guess that a function needs the lock just to report an error.
+		exposed = exposed || f.exported() && f.calledLocked && !c.asksForLock(f) && !c.fact.LocksMain && !c.inTest(f.Pos())
+	}
+	excused := !f.origin.certain() && (c.callersLock && !f.contains[e.State] ||
+		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain))
 	f.blamed[e.State] = exposed && !excused
 	// Another package's last errors are too many to report at each call.
 	if !f.blamed[e.State] || e.Role == changes || e.Role == opens {

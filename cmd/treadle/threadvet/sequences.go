@@ -23,7 +23,7 @@ func (f *function) restores(state string) (all []sequence) {
 	for _, last := range f.steps(state, changes, closes) {
 		first, ok := firsts[last.site]
 		switch {
-		case !ok || last.Final || first.Final && state != namespaces:
+		case !ok || last.Final || first.Final && state != namespaces && last.Role != closes:
 		case last.Role == closes, first.Role == changes && (last.deferred() || saved.has(first.site) || first.has(state, reads, readsByID)):
 			all = append(all, sequence{first, last})
 		case resets.has(last.site):
@@ -65,6 +65,7 @@ func (f *function) resets(state string) nearest {
 var (
 	logsText = regexp.MustCompile(`^(?i:debug|info|warn|error|print|log|fatal|panic|trace|wrap|with)`)
 	tidiesUp = regexp.MustCompile(`(?i)^(close|free|release)|(err(or|no)?f?|string)$|^(unlock|done|must|check|len|name|fd|addr|get(env|e?[ugpt]id))$`)
+	asserts  = regexp.MustCompile(`/(assert|require|gomega|quicktest|qt)\b`)
 	// The standard packages that reach outside the process.
 	actsOutside = regexp.MustCompile(`^(os|net|syscall|io|crypto/tls|database)\b`)
 )
@@ -81,7 +82,7 @@ func (s *site) doesWork() bool {
 		return false
 	case fn == nil:
 		return s.dynamic() || s.callees != nil
-	case fn.Pkg() == nil || logsText.MatchString(fn.Name()) || tidiesUp.MatchString(fn.Name()) || madeByCgo(fn.Name()):
+	case fn.Pkg() == nil || logsText.MatchString(fn.Name()) || asserts.MatchString(fn.Pkg().Path()) || tidiesUp.MatchString(fn.Name()) || madeByCgo(fn.Name()):
 		return false
 	default:
 		return !isStandard(fn.Pkg().Path()) || fn.Pkg() == s.in.Pkg.Pkg || actsOutside.MatchString(fn.Pkg().Path()) || s.call().IsInvoke()

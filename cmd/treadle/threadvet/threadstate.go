@@ -22,7 +22,7 @@ import (
 func (c *checker) checkSequences(f *function, state string) {
 	sequences := f.restores(state)
 	// A function that returns a session or a window ends that itself only if it fails.
-	whole := sequences != nil && !(states[state].outlasts && c.resultType(f) != nil)
+	whole := sequences != nil && (!states[state].outlasts || c.resultType(f) == nil)
 	f.contains[state] = f.contains[state] || whole
 	if sequences = append(sequences, f.reliances(state)...); !whole {
 		sequences = append(sequences, f.followUps(state)...)

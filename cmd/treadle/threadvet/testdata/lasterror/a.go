@@ -123,3 +123,10 @@ func Checked(a, b unsafe.Pointer) error {
 func Forgetful() {
 	defer runtime.UnlockOSThread() // want `nothing takes the lock`
 }
+
+func AlsoCalledLocked(h unsafe.Pointer) error {
+	C.dlclose(h)
+	return LastError() // want `another thread's error`
+}
+
+func Outer(h unsafe.Pointer) error { return withLock(func() error { return AlsoCalledLocked(h) }) }

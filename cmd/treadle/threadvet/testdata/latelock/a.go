@@ -57,3 +57,8 @@ func Hide() {
 	defer runtime.UnlockOSThread()
 	loop()
 }
+
+// Start should be called first in main, to lock the main thread.
+func Start() {
+	Serve() // want `Start means to lock the main thread`
+}

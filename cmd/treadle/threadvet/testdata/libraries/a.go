@@ -1,4 +1,4 @@
-// Package libraries uses stand-ins for CPython, JNI and CUDA, and never locks.
+// Package libraries uses stand-ins for CPython, JNI and CUDA.
 package libraries
 
 /*
@@ -96,4 +96,11 @@ func AllocateLater() {
 	go func() {
 		C.cudaMalloc() // want `which a new goroutine does not share`
 	}()
+}
+
+func ConfineAll(filter uintptr) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, filter)
 }
