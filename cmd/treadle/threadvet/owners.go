@@ -9,40 +9,53 @@ package threadvet
 import (
 	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
 )
+
+// A need is a state that the functions of some holder use or end, and do not set up.
+type need struct {
+	state  string
+	holder types.Object // a type with methods, or a function with literals
+}
+
+// findNeeds returns a step for each need of the functions that anyone may call.
+func (c *checker) findNeeds() map[need]step {
+	needs := make(map[need]step)
+	for _, f := range filter(c.funcs, func(f *function) bool { return f.origin != nil }) {
+		var holder types.Object
+		roles := []role{closes, uses}
+		switch {
+		case f.Parent() != nil && f.flow.escapes:
+			holder, roles = f.Parent().Object(), append(roles, changes) // It puts the state back.
+		case f.exported() && receiverType(f) != nil:
+			holder = receiverType(f)
+		}
+		setUp := f.states(opens)
+		for _, s := range f.steps(anyState, roles...) {
+			if holder != nil && !f.contains[s.State] && !slices.Contains(setUp, s.State) {
+				needs[need{s.State, holder}] = s
+			}
+		}
+	}
+	return needs
+}
 
 // checkLeftToMethods reports a function that sets a state up and returns with no
 // lock, although a method of its type, or a function that it returns, needs the state.
 func (c *checker) checkLeftToMethods() {
-	type need struct {
-		state string
-		of    types.Object // a type, or the function that has the literal
-	}
-	needs := make(map[need]step)
+	needs := c.findNeeds()
 	for _, f := range c.funcs {
-		of := types.Object(receiverType(f))
-		if f.Parent() != nil && f.flow.escapes {
-			of = f.Parent().Object()
-		}
-		for _, s := range f.steps(anyState, closes, uses, changes) {
-			if (s.Role != changes || f.Parent() != nil) && !f.contains[s.State] && f.steps(s.State, opens) == nil && f.origin != nil && (f.exported() || f.Parent() != nil) {
-				needs[need{s.State, of}] = s
-			}
-		}
-	}
-	for _, f := range c.funcs {
-		if !f.exposed() || f.Object() == nil || f.summary.Locks.mayLock() || c.inTest(f.Pos()) {
+		if !f.exposed() || f.summary.Locks.mayLock() || c.inTest(f.Pos()) {
 			continue
 		}
 		for _, first := range f.steps(anyState, opens, changes) {
-			if f.contains[first.State] || f.blamed[first.State] || first.reported || first.isBinding() || first.deferred() || first.Role == changes && !first.unlocked() {
+			if f.contains[first.State] || first.reported || first.isBinding() || first.deferred() || first.Role == changes && !first.unlocked() {
 				continue
 			}
-			for _, of := range []types.Object{f.Object(), receiverType(f), c.resultType(f)} {
-				if last, ok := needs[need{first.State, of}]; ok && of != (*types.TypeName)(nil) && (!first.Guessed || last.Role == closes) && c.blame(f, first.effect) {
-					problem := fmt.Sprintf("%s, and %s returns with no lock, although %s on line %d must run on that thread: %s", describe(first.effect), f.Name(), last.name(), c.line(last.site), harm(first.effect))
+			for _, holder := range []types.Object{f.Object(), receiverType(f), c.resultType(f)} {
+				if last, ok := needs[need{first.State, holder}]; ok && (!first.Guessed || last.Role == closes) && c.blame(f, first.effect) {
+					problem := fmt.Sprintf("%s, and %s returns with no lock, although %s on line %d must run on that thread: %s",
+						describe(first.effect), f.Name(), last.name(), c.line(last.site), harm(first.effect))
 					c.reportStep("thread-state", first, problem, "stay locked until then, or say in the doc comment that callers must lock the thread", nil)
 				}
 			}
@@ -109,59 +122,4 @@ func (c *checker) findOwners() map[ownership]*function {
 		}
 	}
 	return owners
-}
-
-// A function with such a name is the one that the thread itself runs.
-var runsLoop = regexp.MustCompile(`^(Run|Main|Loop|Init)`)
-
-// checkUnsent reports a function that does thread-bound work itself, although it runs on a
-// goroutine and sends other such work away, or although most methods of its type send theirs.
-func (c *checker) checkUnsent() {
-	type habit struct {
-		state string
-		of    *types.TypeName
-	}
-	sending, direct := make(map[habit]int), make(map[habit]int)
-	sends, onThread := make(map[*function][]string), make(map[*function]bool)
-	for _, f := range c.funcs {
-		if f.Parent() != nil && (f.flow.escapes || c.onlyIn(f, func(p place) bool { return p == unknown || p.locked() })) {
-			sender := c.bySSA[f.Parent()]
-			sends[sender] = append(sends[sender], f.states(needsMain, uses)...)
-			for _, s := range f.sites {
-				for _, t := range s.callees {
-					onThread[t.fn] = true
-				}
-			}
-		}
-	}
-	for _, f := range filter(c.funcs, (*function).exported) {
-		for _, state := range slices.Compact(sends[f]) {
-			sending[habit{state, receiverType(f)}]++
-		}
-		for _, state := range f.states(needsMain, uses) {
-			direct[habit{state, receiverType(f)}]++
-		}
-	}
-	for _, f := range c.funcs {
-		if onThread[f] || c.asksForLock(f) || c.inTest(f.Pos()) || f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
-			continue
-		}
-		for _, s := range f.steps(anyState, needsMain, uses) {
-			h, why := habit{s.State, receiverType(f)}, ""
-			switch {
-			case f.blamed[s.State] || s.reported || !s.unlocked() || s.State == treadleThread || s.State == treadleInit:
-				continue
-			case s.source.in != f && slices.Contains(sends[s.source.in], s.State): // That function has the better line.
-				continue
-			case f.origin != nil && f.origin.place.detached() && slices.Contains(sends[f], s.State):
-				why = fmt.Sprintf("%s does not run there", f.origin.place)
-			case f.exported() && sending[h] >= minHabit && sending[h] > direct[h]:
-				why = fmt.Sprintf("%s does not send the work there, as %d others do", f.Name(), sending[h])
-			default:
-				continue
-			}
-			f.blamed[s.State] = true
-			c.reportStep("wrong-goroutine", s, s.name()+" must run on the library's thread, but "+why, sendToOwner, nil)
-		}
-	}
 }

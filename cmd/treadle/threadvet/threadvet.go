@@ -14,7 +14,7 @@
 //  3. origins.go finds the functions that can be reached with no lock held.
 //  4. effects.go sums up what each function does to its thread, callees first.
 //
-// Each check has a file, which opens with the bug that it finds. What a function
+// Each kind of check has a file, which opens with the bug that it finds. What a function
 // leaves to its callers is exported as a fact. Whatever cannot be followed, such
 // as a function that is sent on a channel, is taken to be right.
 package threadvet

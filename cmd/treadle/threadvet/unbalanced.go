@@ -53,8 +53,8 @@ func (c *checker) checkBalance() {
 	}
 }
 
-// minHabit is how many functions of a package make a habit: of unlocking, so that
-// one that does not has slipped, or of never unlocking. With fewer, it may as well be meant.
+// minHabit is how many functions of a package make a habit: of unlocking, of never
+// unlocking, or of sending work to a thread. With fewer, what one of them does may as well be meant.
 const minHabit = 4
 
 // staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.
@@ -104,9 +104,9 @@ func (c *checker) checkLockCalls(f *function, lendsLock bool) {
 	}
 }
 
-// checkEarlyReturns reports a return that skips the unlock at the end of f, or in the function that f returns. To
-// stay locked is right for a thread that has been changed, and harmless for a
-// goroutine that ends.
+// checkEarlyReturns reports a return that skips the unlock at the end of f, or in
+// the function that f returns. To stay locked is right for a thread that has been
+// changed, and harmless for a goroutine that ends.
 func (c *checker) checkEarlyReturns(f *function, lock *site) {
 	if c.isMain(f) || f.isInit() || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) {
 		return
