@@ -30,6 +30,8 @@ func (c *checker) foreignRules(name string, given argumentKind) []rule {
 		rules = []rule{{role: needsMain, state: toolkit}}
 	case c.source.bodies[cName] != nil:
 		rules = c.rulesFromBody(cName)
+	case c.lockedErrors[name]:
+		rules = []rule{{role: readsError, state: lastError}}
 	default:
 		rules = rulesFromName(cName, given)
 	}
@@ -186,6 +188,7 @@ var (
 	words         = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
 	anyErrorName  = regexp.MustCompile(`(^|_)(\w*error|errno|err|err(msg|str|code)|errors)(_|$)`)
 	lastErrorName = regexp.MustCompile(`(?i)(last|thread)_?err|err(or)?_?last`)
+	explainsCode  = regexp.MustCompile(`(?i)str(ing)?_?err|err(or)?_?(str|name|text|desc)`)
 	notALastError = regexp.MustCompile(`(^|_)(set|clear|reset|new|init|load|free|handlers?|callback|cb|type|quark|domain|push|pop|disable|enable|silence)(_|$)`)
 	namesThread   = regexp.MustCompile(`(^|_)(threads?|mutex|gil|lock)$`)
 	namesData     = regexp.MustCompile(`(file|surface|buffer|window|global|local|virtual|mem|memory|page|sem|semaphore)$`)
@@ -216,6 +219,32 @@ func (s *site) argumentKind() argumentKind {
 }
 
 var plainCType = regexp.MustCompile(`(^|\*|_Ctype_)(u?(char|byte|int\d*|long)|size_t|string)(_t)?$`)
+
+// findLockedErrors finds the last errors whose names do not show that they are the
+// thread's, but which the package reads under the lock by habit.
+func (c *checker) findLockedErrors() {
+	c.lockedErrors = make(map[string]bool)
+	locked := make(map[string]int)
+	var count func(s *site, depth int)
+	count = func(s *site, depth int) {
+		if locked[s.foreign]++; locked[s.foreign] == minHabit && namesLastError(s.foreign) {
+			c.lockedErrors[s.foreign] = !explainsCode.MatchString(s.foreign) && s.argumentKind() == anObject
+		}
+		// The call may be in a helper that makes a Go error, and there in a literal of cgo's.
+		for _, t := range s.callees {
+			if t.fn != nil && depth < 2 && (t.obj == nil || namesError.MatchString(t.fn.Name())) {
+				for _, inner := range t.fn.sites {
+					count(inner, depth+1)
+				}
+			}
+		}
+	}
+	for _, f := range c.funcs {
+		for _, s := range filter(f.sites, (*site).held) {
+			count(s, 0)
+		}
+	}
+}
 
 // namesLastError reports whether a function of this name could return a last error.
 func namesLastError(name string) bool {
