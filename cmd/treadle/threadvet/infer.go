@@ -70,6 +70,7 @@ func (c *checker) rulesFromBody(name string) []rule {
 		}
 	}
 	var parens []int
+	branches := slices.Contains(body, "if")
 	for i, tok := range body {
 		if r, ok := c.source.access(name, i); ok {
 			add(r)
@@ -98,6 +99,7 @@ func (c *checker) rulesFromBody(name string) []rule {
 				if r.role != callsC || c.source.bodies[callee] == nil { // A library's name says more than a helper's.
 					r.via = cmp.Or(r.via, "C."+callee)
 				}
+				r.guessed = r.guessed || r.role == closes && branches // It may end only what was begun.
 				if r.role != harmless && (r.role != readsError || !discarded) {
 					add(r)
 				}

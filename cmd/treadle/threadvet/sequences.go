@@ -120,6 +120,9 @@ func (f *function) followUps(state string) (all []sequence) {
 		return s.doesWork() && !inputs[s.Instruction] && !s.has(state, changes, opens, closes) && (s.library() == nil || !changers[s.library()])
 	}), nil)
 	for _, first := range sets {
+		if first.has("", startsChild) {
+			continue // Programs also trace a child only to keep it from running.
+		}
 		if succeeded, _ := first.outcomes(); first.unlocked() && !first.deferred() && !first.Guessed && !first.reported && !first.isBinding() && work.has(succeeded) {
 			all = append(all, sequence{first, work[succeeded]})
 		}

@@ -25,3 +25,7 @@ func Show() {
 		C.db_show() // want `must run on the main thread`
 	}()
 }
+
+func Abort() {
+	go func() { C.db_abort(0) }()
+}

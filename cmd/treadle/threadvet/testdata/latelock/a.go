@@ -62,3 +62,9 @@ func Hide() {
 func Start() {
 	Serve() // want `Start means to lock the main thread`
 }
+
+func Hold(attr *syscall.ProcAttr) {
+	attr.Sys.Ptrace = true
+	pid, _ := syscall.ForkExec("/bin/true", nil, attr)
+	syscall.Kill(pid, syscall.SIGKILL)
+}
