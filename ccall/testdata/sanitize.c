@@ -94,6 +94,8 @@ static void test_queue(void) {
 	}
 }
 
+static _Atomic bool closing;
+
 // Stands in for glibc's. A trim that takes 1 ms must be followed by 100 ms without one, but for Close.
 int malloc_trim(size_t pad) {
 	static _Atomic int64_t ended;
@@ -121,8 +123,6 @@ static int collect(treadle_pool *p, int notifier) {
 	} while (n == 4);
 	return total;
 }
-
-static _Atomic bool closing;
 
 static void test_pool(void) {
 	for (int round = 0; round < ROUNDS; round++) {
