@@ -1,7 +1,7 @@
 package threadvet
 
 // This file finds rules for the C functions that the table lacks: from the
-// function's comment or its body if the package has them, and otherwise from its name.
+// function's body if the package has it, and otherwise from its name.
 
 import (
 	"cmp"
@@ -24,14 +24,8 @@ func (c *checker) foreignRules(name string, given argumentKind) []rule {
 	case !isC:
 		return rules
 	case rules != nil:
-	case namesLastError(cName) && saysThreadLocal.MatchString(c.source.comments[cName]):
-		rules = []rule{{role: readsError, state: lastError}}
-	case saysMainThread.MatchString(c.source.comments[cName]):
-		rules = []rule{{role: needsMain, state: toolkit}}
 	case c.source.bodies[cName] != nil:
 		rules = c.rulesFromBody(cName)
-	case c.lockedErrors[name]:
-		rules = []rule{{role: readsError, state: lastError}}
 	default:
 		rules = rulesFromName(cName, given)
 	}
@@ -42,9 +36,6 @@ func (c *checker) foreignRules(name string, given argumentKind) []rule {
 }
 
 var (
-	saysThreadLocal = regexp.MustCompile(`(?i)thread[- ]?(local|specific)|(per|each|this|current|calling|same)[\s*/-]+thread`)
-	saysMainThread  = regexp.MustCompile(`(?i)(must|only)([\s*/]+(only|be|called|used|run|from|on|in|the))+[\s*/]+(main|UI)[\s*/]+thread`)
-
 	cKeywords = strings.Fields("if while for switch return sizeof else case __attribute__ __typeof__ typeof void")
 	// After these, the rest of a function may run in another thread or process.
 	leavesThread = regexp.MustCompile(`^(v?fork|clone|\^|dispatch_a?sync\w*|g_idle_add\w*|g_main_context_invoke\w*|gdk_threads_add\w*)$|MainThread`)
@@ -190,7 +181,6 @@ var (
 	words         = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
 	anyErrorName  = regexp.MustCompile(`(^|_)(\w*error|errno|err|err(msg|str|code)|errors)(_|$)`)
 	lastErrorName = regexp.MustCompile(`(?i)(last|thread)_?err|err(or)?_?last`)
-	explainsCode  = regexp.MustCompile(`(?i)str(ing)?_?err|err(or)?_?(str|name|text|desc)`)
 	notALastError = regexp.MustCompile(`(^|_)(set|clear|reset|new|init|load|free|handlers?|callback|cb|type|quark|domain|push|pop|disable|enable|silence)(_|$)`)
 	namesThread   = regexp.MustCompile(`(^|_)(threads?|mutex|gil|lock)$`)
 	namesData     = regexp.MustCompile(`(file|surface|buffer|window|global|local|virtual|mem|memory|page|sem|semaphore)$`)
@@ -222,44 +212,13 @@ func (s *site) argumentKind() argumentKind {
 
 var plainCType = regexp.MustCompile(`(^|\*|_Ctype_)(u?(char|byte|int\d*|long)|size_t|string)(_t)?$`)
 
-// findLockedErrors finds the last errors whose names do not show that they are the
-// thread's, but which the package reads under the lock by habit.
-func (c *checker) findLockedErrors() {
-	c.lockedErrors = make(map[string]bool)
-	locked := make(map[string]int)
-	var count func(s *site, depth int)
-	count = func(s *site, depth int) {
-		if locked[s.foreign]++; locked[s.foreign] == minHabit && namesLastError(s.foreign) {
-			c.lockedErrors[s.foreign] = !explainsCode.MatchString(s.foreign) && s.argumentKind() == anObject
-		}
-		// The call may be in a helper that makes a Go error, and there in a literal of cgo's.
-		for _, t := range s.callees {
-			if t.fn != nil && depth < 2 && (t.obj == nil || namesError.MatchString(t.fn.Name())) {
-				for _, inner := range t.fn.sites {
-					count(inner, depth+1)
-				}
-			}
-		}
-	}
-	for _, f := range c.funcs {
-		for _, s := range filter(f.sites, (*site).held) {
-			count(s, 0)
-		}
-	}
-}
-
-// namesLastError reports whether a function of this name could return a last error.
-func namesLastError(name string) bool {
-	name = strings.ToLower(strings.Join(words.FindAllString(name, -1), "_"))
-	return anyErrorName.MatchString(name) && !notALastError.MatchString(name)
-}
-
 // rulesFromName knows the usual names of a last error, and of the halves of a pair.
 // A call that is given no object to keep its state in keeps it in the thread.
 func rulesFromName(name string, given argumentKind) []rule {
 	all := words.FindAllString(name, -1)
 	noArgs := given == nothing
-	if namesLastError(name) && (noArgs || given == onlyData && lastErrorName.MatchString(name)) {
+	plain := strings.ToLower(strings.Join(all, "_"))
+	if anyErrorName.MatchString(plain) && !notALastError.MatchString(plain) && (noArgs || given == onlyData && lastErrorName.MatchString(name)) {
 		return []rule{{role: readsError, state: lastError}}
 	}
 	for i, verb := range all {

@@ -13,8 +13,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-
-	"golang.org/x/tools/go/ssa"
 )
 
 func (c *checker) checkLateLock(f *function, state string) {
@@ -50,9 +48,7 @@ func (c *checker) checkMainLocks() {
 		switch {
 		case c.isMain(f) && !c.fact.LocksMain && f.steps(anyState, needsMain, startsMain) != nil:
 			c.checkMain(f)
-		case f.isInit() && !c.fact.LocksMain:
-			c.checkInit(f)
-		case c.initLocksMain, c.Pkg.Name() == "main" && c.fact.LocksMain, c.inTest(f.Pos()):
+		case f.isInit(), c.initLocksMain, c.Pkg.Name() == "main" && c.fact.LocksMain, c.inTest(f.Pos()):
 		default: // A library's imports may differ between systems, so only its own init counts.
 			c.checkPromise(f)
 		}
@@ -82,24 +78,4 @@ func (c *checker) checkPromise(f *function) {
 		problem := f.Name() + " means to lock the main thread, but func main may have left that thread before it gets here"
 		c.reportStep("late-lock", locks[0], problem, lockInInit, nil)
 	}
-}
-
-// checkInit reports an init function that sets a state up for later, since the
-// main goroutine is locked only until the last of them returns.
-func (c *checker) checkInit(f *function) {
-	for _, s := range f.steps(anyState, opens) {
-		if (states[s.State].private || states[s.State].callersLock) && s.Pos().IsValid() && !s.Guessed && !f.contains[s.State] && !s.multithreadedCOM() {
-			problem := describe(s.effect) + ", but the main goroutine can leave that thread once the program is initialized"
-			c.reportStep("thread-state", s, problem, lockInInit, nil)
-		}
-	}
-}
-
-// multithreadedCOM reports whether s may start COM's multithreaded apartment, which serves every thread.
-func (s step) multithreadedCOM() bool {
-	const singleThreaded = 2 // COINIT_APARTMENTTHREADED
-	return (s.name() == "CoInitializeEx" || s.name() == "RoInitialize") && !slices.ContainsFunc(spread(s.source.call().Args), func(arg ssa.Value) bool {
-		flags, _ := intValue(arg)
-		return flags&singleThreaded != 0
-	})
 }

@@ -51,7 +51,6 @@ type checker struct {
 	initLocksMain bool                 // this package's own initialization locks the main thread
 	callersLock   bool                 // it asks its users to lock, or has a function that does so for them
 	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
-	lockedErrors  map[string]bool      // the C functions that it takes to read a thread's error; see findLockedErrors
 	directives    directives
 	source        cSource
 
@@ -146,7 +145,6 @@ func run(pass *analysis.Pass) (any, error) {
 		c.resolveCalls()
 		c.countLocks()
 		c.findOrigins()
-		c.findLockedErrors()
 		for _, f := range c.funcs {
 			c.analyze(f)
 		}

@@ -12,6 +12,8 @@ package threadvet
 import (
 	"fmt"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 const sendToOwner = "send the work to the goroutine that holds that thread"
@@ -85,6 +87,15 @@ func (c *checker) checkHandover(s *site, h handover) {
 		c.report(found)
 		return
 	}
+}
+
+// multithreadedCOM reports whether s may start COM's multithreaded apartment, which serves every thread.
+func (s step) multithreadedCOM() bool {
+	const singleThreaded = 2 // COINIT_APARTMENTTHREADED
+	return (s.name() == "CoInitializeEx" || s.name() == "RoInitialize") && !slices.ContainsFunc(spread(s.source.call().Args), func(arg ssa.Value) bool {
+		flags, _ := intValue(arg)
+		return flags&singleThreaded != 0
+	})
 }
 
 // A change is something that has been done to a thread, and not yet undone.

@@ -5,11 +5,6 @@ package included
 // #include <db.h>
 import "C"
 
-func Run() *C.char {
-	C.db_run(nil)
-	return C.db_error(nil) // want `C.db_error may read`
-}
-
 func RunWithHandle() *C.char {
 	C.db_run(nil)
 	return C.db_errmsg(nil)
@@ -18,12 +13,6 @@ func RunWithHandle() *C.char {
 func Status() C.int {
 	C.db_run(nil)
 	return C.db_status(nil) // want `C.db_status may read`
-}
-
-func Show() {
-	go func() {
-		C.db_show() // want `must run on the main thread`
-	}()
 }
 
 func Abort() {

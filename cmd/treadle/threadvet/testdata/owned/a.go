@@ -1,21 +1,12 @@
 // Package owned has a thread of its own for a debugging session.
 package owned
 
-/*
-void PyGILState_Ensure(void);
-*/
-import "C"
-
 import (
 	"runtime"
 	"syscall"
 
 	"example.com/cases/owners"
 )
-
-func init() {
-	C.PyGILState_Ensure() // want `the main goroutine can leave that thread`
-}
 
 func Trace(pid int, done chan bool) {
 	go func() {

@@ -84,11 +84,6 @@ func Serve() {
 	}
 }
 
-func init() {
-	windows.CoInitializeEx(0, windows.COINIT_MULTITHREADED)
-	windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED) // want `can leave that thread`
-}
-
 func PasteWithLocals() {
 	open, shut := user32.NewProc("OpenClipboard"), user32.NewProc("CloseClipboard")
 	open.Call(0) // want `no lock held until CloseClipboard`
