@@ -26,7 +26,9 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 		// A function that releases its caller's lock is one that cleans up.
 		c.checkFailedRestores(f, f.steps(state, changes, closes))
 	case f.origin != nil: // Otherwise a caller's lock outlasts this one.
-		underLock := func(s step) bool { return s.Role == changes && (s.held() || s.takesLock()) && !s.delta.mayUnlock() }
+		underLock := func(s step) bool {
+			return s.Role == changes && !s.Guessed && (s.held() || s.takesLock()) && !s.delta.mayUnlock()
+		}
 		var restores, ends []step
 		for _, seq := range f.restores(state) {
 			if underLock(seq.first) {
@@ -39,6 +41,11 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 		restored := later(restores)
 		c.checkFailedRestores(f, filter(restores, func(s step) bool { return !restored.has(s.site) }))
 		c.checkMissingRestore(f, filter(f.firstChanges(state), underLock), restored)
+		// A function that lends its caller a thread on one device leaves that device to those that count on the default.
+		if sets := f.steps(state, opens); state == gpuDevice && len(sets) == 1 && sets[0].held() &&
+			f.does(func(s *site) bool { return s.dynamic() && isParameter(s.call().Value) }) {
+			c.checkMissingRestore(f, sets, nil)
+		}
 		if restores == nil && f.summary.Locks.mayLock() {
 			c.checkCleanups(f, filter(f.firstChanges(state), underLock))
 		}

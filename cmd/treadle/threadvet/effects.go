@@ -16,7 +16,9 @@ package threadvet
 //  3. summarize puts the other effects in the function's own summary.
 
 import (
+	"go/types"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,8 +101,14 @@ func (s *site) apply(rules []rule, label string, args []ssa.Value) (effects []ef
 	return effects
 }
 
+var demandsMainThread = regexp.MustCompile(`(?i)\bmust(\s+(only|be|called|run|from|on|in|the))+\s+main\s+thread[.,]`)
+
 // summarize sets f.summary.Effects.
 func (f *function) summarize() {
+	known := slices.ContainsFunc(f.steps(anyState, needsMain, startsMain), func(s step) bool { return !s.Guessed })
+	if f.speaksOfLock && !known && demandsMainThread.MatchString(f.doc().Text()) {
+		f.pass(effect{Role: needsMain, State: toolkit, Path: []string{memberName(f.Object().(*types.Func))}, Guessed: true})
+	}
 	returns := backward(f.where((*site).returns), nil)
 	for _, s := range f.sites {
 		for _, e := range s.effects {

@@ -108,6 +108,7 @@ const (
 	messages      = "message queue"
 	glContext     = "OpenGL context"
 	cudaContext   = "CUDA context"
+	gpuDevice     = "GPU device"
 	scheduling    = "scheduling priority"
 	keyrings      = "keyrings"
 	deathSignal   = "parent-death signal"
@@ -149,7 +150,8 @@ var states = map[string]state{
 	clipboard:   {harm: "another thread can neither use nor close it, so it can stay open"},
 	messages:    {harm: "windows, hooks and their messages belong to the thread that made them", callersLock: true, private: true, outlasts: true},
 	glContext:   {harm: "the goroutine can move to a thread with no current context", callersLock: true},
-	cudaContext: {harm: "the goroutine can move to a thread with another context or device"},
+	cudaContext: {harm: "the goroutine can move to a thread with another context"},
+	gpuDevice:   {harm: "the goroutine can move to a thread with another device"},
 	procEntry:   {harm: "by then that thread may run another goroutine, in other namespaces, or be gone"},
 
 	sdlError:  {callersLock: true},
@@ -383,10 +385,11 @@ var known = []rule{
 	{names: "C.gl[A-W]* C.glow[A-W]* C.glfwSwapInterval C.eglSwapBuffers C.eglSwapInterval", role: uses, state: glContext},
 
 	// The CUDA driver API on context management, and the runtime API on cudaSetDevice.
-	{names: "C.cuCtxCreate* C.cuCtxSetCurrent C.cuCtxPushCurrent* C.cudaSetDevice C.hipSetDevice C.aclrtSetDevice C.aclrtSetCurrentContext", role: opens, state: cudaContext},
+	{names: "C.cuCtxCreate* C.cuCtxSetCurrent C.cuCtxPushCurrent* C.aclrtSetCurrentContext", role: opens, state: cudaContext},
 	{names: "C.cuCtxPopCurrent*", role: closes, state: cudaContext},
 	{names: "C.cuCtxSynchronize C.cuMemAlloc C.cuMemAlloc_v2 C.cuModuleLoad* C.cuMemcpy* C.cuMemFree C.cuMemFree_v2 C.cuMemGetInfo* C.cuLaunchKernel", role: uses, state: cudaContext},
-	{names: "C.cudaMalloc* C.cudaMemGetInfo C.cudaStreamCreate* C.cudaEventCreate* C.cudaDeviceSynchronize C.cudaDeviceReset C.cublasCreate* C.cudnnCreate", role: expects, state: cudaContext},
+	{names: "C.cudaSetDevice C.hipSetDevice C.aclrtSetDevice", role: opens, state: gpuDevice},
+	{names: "C.cudaMalloc* C.cudaMemGetInfo C.cudaStreamCreate* C.cudaEventCreate* C.cudaDeviceSynchronize C.cudaDeviceReset C.cublasCreate* C.cudnnCreate", role: expects, state: gpuDevice},
 
 	// The functions that glfw3.h says "must only be called from the main thread".
 	{names: "C.glfwInit", role: startsMain, state: "GLFW"},

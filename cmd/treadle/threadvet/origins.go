@@ -16,7 +16,7 @@ type origin struct {
 	place place     // where root runs: unknown if its callers cannot be seen, inline if it is main
 	from  *function // the previous function on the chain
 	// The chain may well be meant to run on a thread of the package's own: it starts
-	// with a function that is stored, or enters an unexported type through an interface.
+	// with a function that is stored or in an inner toolkit, or enters an unexported type through an interface.
 	doubtful bool
 	// It starts in a library that locks the main thread. That excuses what is set
 	// up there, but not a change, which callers on other goroutines would leak.
@@ -47,9 +47,10 @@ func (c *checker) findOrigins() {
 			c.spread(f, &origin{root: f, place: inline})
 		}
 	}
+	inner := c.isInnerToolkit()
 	for _, doubtful := range []bool{false, true} {
 		for _, f := range c.funcs {
-			if doubtful == f.hiddenOnThread() && c.openToAnyone(f) {
+			if doubtful == (inner || f.hiddenOnThread()) && c.openToAnyone(f) {
 				c.spread(f, &origin{root: f, doubtful: doubtful})
 			}
 		}
@@ -62,6 +63,17 @@ func (c *checker) findOrigins() {
 			c.spread(f, &origin{root: f, doubtful: true, mainLocked: true})
 		}
 	}
+}
+
+// isInnerToolkit reports whether this is an internal package that polls for a window's
+// messages, and leaves both the loop and the lock to the rest of its module.
+func (c *checker) isInnerToolkit() bool {
+	calls := func(name string) bool {
+		return slices.ContainsFunc(c.funcs, func(f *function) bool {
+			return f.does(func(s *site) bool { return strings.TrimRight(s.foreign, "AW") == name })
+		})
+	}
+	return strings.Contains(c.Pkg.Path(), "/internal/") && !c.fact.Locks && calls("C.PeekMessage") && !calls("C.GetMessage")
 }
 
 // A shape is the number of a function's parameters and results. Their types may be generic, and so say less.

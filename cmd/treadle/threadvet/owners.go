@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // A need is a state that the functions of some holder use or end, and do not set up.
@@ -81,7 +83,7 @@ func (c *checker) checkPrivateStates() {
 		setUp := f.states(opens, needsLock)
 		for _, s := range f.steps(anyState, uses, expects) {
 			owner := owners[ownership{s.State, s.Role}]
-			if owner == nil || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) {
+			if owner == nil || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {
 				continue
 			}
 			f.blamed[s.State] = true
@@ -93,6 +95,52 @@ func (c *checker) checkPrivateStates() {
 			}
 		}
 	}
+}
+
+// checkFreshThreads reports a goroutine that locks a thread of its own, and relies
+// there on a state that its package sets up only elsewhere.
+func (c *checker) checkFreshThreads() {
+	setUp := make(map[string]bool)
+	for _, f := range c.funcs {
+		for _, s := range f.steps(anyState, opens) {
+			setUp[s.State] = setUp[s.State] || !s.Guessed
+		}
+	}
+	for _, f := range c.funcs {
+		if !f.locks || !c.onlyIn(f, place.detached) || f.steps("", startsChild) != nil || f.does(func(s *site) bool { return s.dynamic() && !s.deferred() }) {
+			continue // What it starts or is given may set the state up.
+		}
+		own := make(map[string]bool)
+		for _, s := range f.steps(anyState, opens, needsLock) {
+			own[s.State] = own[s.State] || !s.Guessed || s.State != messages
+		}
+		starter := c.bySSA[f.flow.operands[0].instr.Parent()]
+		for _, s := range f.steps(anyState, uses, closes) {
+			elsewhere := setUp[s.State] && (states[s.State].private || s.State == glContext) && s.State != com
+			if s.State == messages { // Any thread can have a queue, so only the starter's windows count.
+				elsewhere = slices.ContainsFunc(starter.steps(messages, opens), func(s step) bool { return !s.Guessed && !s.Locked })
+			}
+			if elsewhere && s.held() && !s.Guessed && !own[s.State] && !f.blamed[s.State] {
+				f.blamed[s.State] = true
+				c.reportStep("wrong-goroutine", s, describe(s.effect)+", but this goroutine locks a thread of its own, and does not set that up there", sendToOwner, nil)
+			}
+		}
+	}
+}
+
+// runsOnWindow reports whether the state is a message queue, and f a method of a type that holds
+// another package's window. Such methods are called on the thread that made the window.
+func (c *checker) runsOnWindow(f *function, state string) bool {
+	if state != messages || receiverType(f) == nil || f.origin.certain() {
+		return false
+	}
+	holder, ok := receiverType(f).Type().Underlying().(*types.Struct)
+	return ok && slices.ContainsFunc(slices.Collect(holder.Fields()), func(field *types.Var) bool {
+		return slices.ContainsFunc(typeutil.IntuitiveMethodSet(field.Type(), nil), func(method *types.Selection) bool {
+			effects := c.imported(target{obj: method.Obj().(*types.Func)}).Effects
+			return slices.ContainsFunc(effects, func(e effect) bool { return e.is(messages, uses) })
+		})
+	})
 }
 
 // An ownership is a state, and the role of the steps that cannot do without its owner's thread.

@@ -157,12 +157,12 @@ func (c *checker) blame(f *function, e effect) bool {
 	exposed := f.exposed()
 	switch e.Role {
 	case changes: // A lock on the main thread does not keep other goroutines from leaking a change.
-		exposed = exposed || f.origin != nil && f.origin.mainLocked
+		exposed = exposed || f.origin != nil && f.origin.mainLocked && (f.contains[e.State] || !runsLoop.MatchString(f.origin.root.Name()))
 	case readsError: // Nobody would guess that a function needs the lock just to report an error.
 		exposed = exposed || f.exported() && f.calledLocked && !c.asksForLock(f) && !c.fact.LocksMain && !c.inTest(f.Pos())
 	}
 	excused := !f.origin.certain() && (c.callersLock && !f.contains[e.State] ||
-		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain))
+		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain) || f.exposed() && c.runsOnWindow(f.origin.root, e.State))
 	f.blamed[e.State] = exposed && !excused
 	// Another package's last errors are too many to report at each call.
 	if !f.blamed[e.State] || e.Role == changes || e.Role == opens {

@@ -33,6 +33,21 @@ func (f *function) restores(state string) (all []sequence) {
 	return all
 }
 
+// excuseWriteBacks marks as innocent a change to just what the function has read from the thread.
+func (f *function) excuseWriteBacks() {
+	for _, s := range filter(f.steps(anyState, changes), func(s step) bool { return !s.deferred() && s.call() != nil }) {
+		for _, arg := range s.call().Args {
+			result, ok := arg.(*ssa.Extract)
+			if !ok || len(referrers(result)) != 1 {
+				continue // Another use may alter it.
+			}
+			if read := f.siteOf[result.Tuple.(ssa.Instruction)]; read != nil && read.has(s.State, reads) && !read.has(s.State, changes) {
+				s.effects[slices.IndexFunc(s.effects, func(e effect) bool { return e.is(s.State, changes) })].Guessed = true
+			}
+		}
+	}
+}
+
 // resets finds each change that repeats an earlier call, after some work that the earlier one was for.
 func (f *function) resets(state string) nearest {
 	all := f.steps(state, changes)

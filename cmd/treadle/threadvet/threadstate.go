@@ -79,7 +79,7 @@ func (c *checker) checkUnlockedOrigins() {
 			if f.blamed[s.State] || s.reported || !s.unlocked() || s.State == treadleThread || !f.origin.certain() && s.Role != changes && s.Role != needsLock {
 				continue
 			}
-			if s.Role == opens && !slices.Contains(used, s.State) || s.Guessed && s.Role != needsLock {
+			if s.Role == opens && !slices.Contains(used, s.State) || s.Guessed && s.Role != needsLock || c.runsOnWindow(f, s.State) {
 				continue
 			}
 			f.blamed[s.State] = true

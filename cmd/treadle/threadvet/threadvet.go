@@ -153,6 +153,7 @@ func run(pass *analysis.Pass) (any, error) {
 		c.checkUnlockedOrigins()
 		c.checkLeftToMethods()
 		c.checkPrivateStates()
+		c.checkFreshThreads()
 		c.checkStoredCommands()
 		c.checkMisuse()
 		c.checkMainLocks()
@@ -174,6 +175,7 @@ func (c *checker) analyze(f *function) {
 		c.findEffects(s)
 	}
 	f.moveTracingToStart()
+	f.excuseWriteBacks()
 	c.checkProcPaths(f)
 	c.checkLastError(f)
 	for _, state := range f.states(changes, opens, closes, readsByID) {

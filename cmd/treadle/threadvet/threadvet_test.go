@@ -30,7 +30,7 @@ func TestLinuxCases(t *testing.T) {
 func TestWindowsCases(t *testing.T) {
 	t.Setenv("GOOS", "windows")
 	t.Setenv("GOARCH", "amd64")
-	analysistest.Run(findingsOnly{t}, analysistest.TestData(), Analyzer, "./win")
+	analysistest.Run(findingsOnly{t}, analysistest.TestData(), Analyzer, "./win/...")
 }
 
 func TestTableIsWellFormed(t *testing.T) {

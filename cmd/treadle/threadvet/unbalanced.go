@@ -53,8 +53,8 @@ func (c *checker) checkBalance() {
 	}
 }
 
-// minHabit is how many functions of a package make a habit: of unlocking, of never
-// unlocking, or of sending work to a thread. With fewer, what one of them does may as well be meant.
+// minHabit is how many functions of a package make a habit: of unlocking, or of never
+// unlocking. With fewer, what one of them does may as well be meant.
 const minHabit = 4
 
 // staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.

@@ -1,84 +1,57 @@
 package threadvet
 
 // A package that keeps a library on one thread sends its work there. A call that
-// it makes directly runs on whichever thread the caller is on:
+// one of its goroutines makes directly runs on some other thread:
 //
-//	func (w *Window) Show() { onMain(func() { C.glfwShowWindow(w.p) }) }
-//	func (w *Window) Hide() { C.glfwHideWindow(w.p) }
+//	func frame() {
+//		onMain(func() { C.glfwPollEvents() })
+//		C.glfwHideWindow(w)
+//	}
 //
-// The function that sends need not be understood. The package's habit says enough.
+// The function that sends need not be understood. That the other work is sent says enough.
 
 import (
 	"fmt"
-	"go/types"
 	"regexp"
 	"slices"
 )
 
-// A habit is what the exported methods of one type do about one state.
-type habit struct {
-	state string
-	of    *types.TypeName // nil for functions
-}
-
-// findSenders returns the states whose work each function gives away in literals, and the functions that those call.
-func (c *checker) findSenders() (sends map[*function][]string, onThread map[*function]bool) {
-	sends, onThread = make(map[*function][]string), make(map[*function]bool)
-	for _, f := range c.funcs {
-		if f.Parent() == nil || !f.flow.escapes && !c.onlyIn(f, func(p place) bool { return p == unknown || p.locked() }) {
-			continue
-		}
-		sender := c.bySSA[f.Parent()]
-		for _, state := range f.states(needsMain, uses) {
-			if !slices.Contains(sends[sender], state) {
-				sends[sender] = append(sends[sender], state)
-			}
-		}
-		for _, s := range f.sites {
-			for _, t := range s.callees {
-				onThread[t.fn] = true
-			}
+// sentStates returns the states whose work f gives away in literals.
+func (c *checker) sentStates(f *function) (all []string) {
+	for _, fn := range f.AnonFuncs {
+		if literal := c.bySSA[fn]; literal.flow.escapes || c.onlyIn(literal, func(p place) bool { return p == unknown || p.locked() }) {
+			all = append(all, literal.states(needsMain, uses)...)
 		}
 	}
-	return sends, onThread
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // A function with such a name is the one that the thread itself runs.
 var runsLoop = regexp.MustCompile(`^(Run|Main|Loop|Init)`)
 
-// checkUnsent reports a function that does thread-bound work itself, although it runs on a
-// goroutine and sends other such work away, or although most methods of its type send theirs.
+// checkUnsent reports a function on an unlocked goroutine that does thread-bound work itself,
+// although it sends other such work away, or although its callee's doc comment forbids that.
 func (c *checker) checkUnsent() {
-	sends, onThread := c.findSenders()
-	sending, direct := make(map[habit]int), make(map[habit]int)
-	for _, f := range filter(c.funcs, (*function).exported) {
-		for _, state := range sends[f] {
-			sending[habit{state, receiverType(f)}]++
-		}
-		for _, state := range f.states(needsMain, uses) {
-			direct[habit{state, receiverType(f)}]++
-		}
+	sends := make(map[*function][]string)
+	for _, f := range c.funcs {
+		sends[f] = c.sentStates(f)
 	}
 	for _, f := range c.funcs {
-		if onThread[f] || c.asksForLock(f) || c.inTest(f.Pos()) || f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
+		if f.origin == nil || !f.origin.place.detached() || c.asksForLock(f) || c.inTest(f.Pos()) ||
+			f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
 			continue
 		}
 		for _, s := range f.steps(anyState, needsMain, uses) {
-			h, why := habit{s.State, receiverType(f)}, ""
-			switch {
-			case f.blamed[s.State] || s.reported || !s.unlocked() || s.State == treadleThread || s.State == treadleInit:
-				continue
-			case s.source.in != f && slices.Contains(sends[s.source.in], s.State): // That function has the better line.
-				continue
-			case f.origin != nil && f.origin.place.detached() && slices.Contains(sends[f], s.State):
-				why = fmt.Sprintf("%s does not run there", f.origin.place)
-			case f.exported() && sending[h] >= minHabit && sending[h] > direct[h]:
-				why = fmt.Sprintf("%s does not send the work there, as %d others do", f.Name(), sending[h])
-			default:
-				continue
+			unsent := slices.Contains(sends[f], s.State) && (s.source.in == f || !slices.Contains(sends[s.source.in], s.State))
+			if s.Guessed {
+				unsent = s.source == s.site
 			}
-			f.blamed[s.State] = true
-			c.reportStep("wrong-goroutine", s, s.name()+" must run on the library's thread, but "+why, sendToOwner, nil)
+			if unsent && !f.blamed[s.State] && !s.reported && s.unlocked() && s.State != treadleThread && s.State != treadleInit {
+				f.blamed[s.State] = true
+				problem := fmt.Sprintf("%s must run on the library's thread, but %s does not run there", s.name(), f.origin.place)
+				c.reportStep("wrong-goroutine", s, problem, sendToOwner, nil)
+			}
 		}
 	}
 }

@@ -12,8 +12,6 @@ package threadvet
 import (
 	"fmt"
 	"slices"
-
-	"golang.org/x/tools/go/ssa"
 )
 
 const sendToOwner = "send the work to the goroutine that holds that thread"
@@ -53,7 +51,7 @@ func (c *checker) checkHandover(s *site, h handover) {
 		switch e.Role {
 		case needsMain, startsMain:
 			// Except on macOS, a library works on any one thread that it is kept on.
-			if e.State == treadleInit || e.source.in.blamed[e.State] || e.Locked && e.State != cocoa && does(e.State, startsMain, opens) {
+			if e.State == treadleInit || e.source.in.blamed[e.State] || e.Locked && e.State != cocoa && (e.Guessed || does(e.State, startsMain, opens)) {
 				continue
 			}
 			found.problem = fmt.Sprintf("%s must run on the main thread, but %s does not", e.name(), h.place)
@@ -68,13 +66,6 @@ func (c *checker) checkHandover(s *site, h handover) {
 			}
 			found.problem = fmt.Sprintf("%s runs in %s, which does not have the %s that this thread was given", e.name(), h.place, e.State)
 			found.mend = "make the call on the locked goroutine, and hand over its result"
-		case expects:
-			setUp := slices.ContainsFunc(s.in.steps(e.State, opens, changes), func(s step) bool { return !s.Guessed && !s.multithreadedCOM() })
-			if !setUp || e.Guessed || does(e.State, opens, changes, needsLock) {
-				continue
-			}
-			found.problem = fmt.Sprintf("%s, which %s does not share with the goroutine that set it up", describe(e), h.place)
-			found.mend = "lock that goroutine's thread, and set it up there too"
 		case changes, uses, closes, needsLock:
 			if h.fn != nil || e.Locked || e.Guessed && e.Role != needsLock || e.State == treadleThread {
 				continue // checkUnlockedOrigins looks inside the package's own functions.
@@ -87,15 +78,6 @@ func (c *checker) checkHandover(s *site, h handover) {
 		c.report(found)
 		return
 	}
-}
-
-// multithreadedCOM reports whether s may start COM's multithreaded apartment, which serves every thread.
-func (s step) multithreadedCOM() bool {
-	const singleThreaded = 2 // COINIT_APARTMENTTHREADED
-	return (s.name() == "CoInitializeEx" || s.name() == "RoInitialize") && !slices.ContainsFunc(spread(s.source.call().Args), func(arg ssa.Value) bool {
-		flags, _ := intValue(arg)
-		return flags&singleThreaded != 0
-	})
 }
 
 // A change is something that has been done to a thread, and not yet undone.

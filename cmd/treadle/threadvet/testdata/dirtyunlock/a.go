@@ -191,3 +191,23 @@ func DefersTooLate() {
 	}
 	defer unix.Setfsuid(0)
 }
+
+func currentCaps() (*unix.CapUserData, error) {
+	data := new(unix.CapUserData)
+	return data, unix.Capget(nil, data)
+}
+
+func WritesBack() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	caps, _ := currentCaps()
+	unix.Capset(nil, caps)
+}
+
+func WritesBackAltered() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	caps, _ := currentCaps()
+	caps.Effective = 0
+	unix.Capset(nil, caps) // want `the thread is then`
+}

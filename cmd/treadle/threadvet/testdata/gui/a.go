@@ -1,4 +1,4 @@
-// Package gui claims the main thread for its importers.
+// Package gui locks in init, for its importers.
 package gui
 
 import (
@@ -16,4 +16,14 @@ func Peek(pid int) {
 func AsUser(uid int) {
 	syscall.Setfsuid(uid) // want `credentials with no lock`
 	defer syscall.Setfsuid(0)
+}
+
+func Run(uid int) {
+	syscall.Setfsuid(uid)
+	syscall.Sync()
+}
+
+func Flush(uid int) {
+	syscall.Setfsuid(uid) // want `credentials with no lock`
+	syscall.Sync()
 }

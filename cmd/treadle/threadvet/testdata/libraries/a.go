@@ -49,7 +49,7 @@ func Java(vm *C.JavaVM) {
 }
 
 func Allocate() {
-	C.cudaSetDevice(1) // want `CUDA context with no lock held until C.cudaMalloc`
+	C.cudaSetDevice(1) // want `GPU device with no lock held until C.cudaMalloc`
 	C.cudaMalloc()
 }
 
@@ -89,18 +89,24 @@ func Start(fd int) error {
 	return exec.Command("true").Run()
 }
 
-func AllocateLater() {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	C.cudaSetDevice(1)
-	go func() {
-		C.cudaMalloc() // want `which a new goroutine does not share`
-	}()
-}
-
 func ConfineAll(filter uintptr) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 	unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, filter)
+}
+
+func OnDevice(work func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	C.cudaSetDevice(1) // want `GPU device, and the thread is then`
+	work()
+}
+
+func OnDeviceAndBack(work func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	C.cudaSetDevice(1)
+	defer C.cudaSetDevice(0)
+	work()
 }

@@ -24,3 +24,15 @@ func Script() {
 	shell := owners.NewShell() // want `no lock held until owners.Shell.Run`
 	shell.Run()
 }
+
+func Watch(pid int) {
+	go func() {
+		runtime.LockOSThread()
+		syscall.PtraceCont(pid, 0) // want `this goroutine locks a thread of its own`
+	}()
+	go func() {
+		runtime.LockOSThread()
+		syscall.PtraceAttach(pid)
+		syscall.PtraceCont(pid, 0)
+	}()
+}

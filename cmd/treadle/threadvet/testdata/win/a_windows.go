@@ -5,6 +5,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"example.com/cases/win/internal/widgets"
 )
 
 var (
@@ -88,4 +90,30 @@ func PasteWithLocals() {
 	open, shut := user32.NewProc("OpenClipboard"), user32.NewProc("CloseClipboard")
 	open.Call(0) // want `no lock held until CloseClipboard`
 	defer func() { shut.Call() }()
+}
+
+func Listen() {
+	runtime.LockOSThread()
+	createWindow.Call()
+	go func() {
+		runtime.LockOSThread()
+		getMessage.Call() // want `this goroutine locks a thread of its own`
+	}()
+}
+
+// A Page holds a window, so its methods run on that window's thread.
+type Page struct{ label *widgets.Window }
+
+func (p *Page) Dispose() { p.label.Destroy() }
+
+func (p *Page) Fill() {
+	p.label = widgets.New()
+	syscall.FlushFileBuffers(0)
+}
+
+type Splash struct{}
+
+func (Splash) Show() {
+	widgets.New() // want `CreateWindowExW .* message queue`
+	syscall.FlushFileBuffers(0)
 }

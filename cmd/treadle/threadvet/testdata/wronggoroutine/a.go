@@ -56,16 +56,20 @@ func frame() {
 	toolkit.Poll() // want `must run on the library's thread, but a new goroutine does not`
 }
 
-type View struct{}
-
-func (View) Show()   { onMain <- func() { toolkit.Poll() } }
-func (View) Hide()   { onMain <- func() { toolkit.Poll() } }
-func (View) Move()   { onMain <- func() { toolkit.Poll() } }
-func (v View) Size() { onMain <- func() { v.Draw() } }
-func (View) Draw()   { toolkit.Poll() }
-func (View) Lift()   { toolkit.Poll() } // want `Lift does not send the work there, as 4 others do`
-
 func Run() {
 	runtime.LockOSThread() // want `Run means to lock the main thread`
 	toolkit.Init()
 }
+
+// redraw must be called from the main thread.
+func redraw() {}
+
+// wait must not be called from the main thread.
+func wait() {}
+
+func tick() {
+	wait()
+	redraw() // want `redraw must run on the library's thread`
+}
+
+func Tick() { go func() { tick() }() }
