@@ -107,8 +107,8 @@ func (c *checker) checkFreshThreads() {
 		}
 	}
 	for _, f := range c.funcs {
-		if !f.locks || !c.onlyIn(f, place.detached) || f.steps("", startsChild) != nil || f.does(func(s *site) bool { return s.dynamic() && !s.deferred() }) {
-			continue // What it starts or is given may set the state up.
+		if !f.locks || !c.onlyIn(f, place.detached) || f.does((*site).hidesSetUp) {
+			continue
 		}
 		own := make(map[string]bool)
 		for _, s := range f.steps(anyState, opens, needsLock) {
@@ -126,6 +126,16 @@ func (c *checker) checkFreshThreads() {
 			}
 		}
 	}
+}
+
+// hidesSetUp reports whether s may set up a state that its effects do not show.
+func (s *site) hidesSetUp() bool {
+	return !s.deferred() && (s.dynamic() || s.has("", startsChild) || slices.ContainsFunc(s.callees, func(t target) bool {
+		if t.fn != nil {
+			return t.fn.maySetUp && !s.has(messages, closes) // A message loop shows what it does.
+		}
+		return s.call().IsInvoke() && t.obj.Pkg() != nil && !isStandard(t.obj.Pkg().Path())
+	}))
 }
 
 // runsOnWindow reports whether the state is a message queue, and f a method of a type that holds

@@ -87,6 +87,7 @@ type function struct {
 	calledLocked bool    // the package may call it with the lock held
 	calledUnseen bool    // and may do so through a function value or an interface
 	computes     bool    // it has been analyzed, and none of its sites does work
+	maySetUp     bool    // it has been analyzed, and opens a state or runs code that cannot be seen
 	speaksOfLock bool    // its doc comment does, and not of a lock that it takes itself
 
 	summary summary
@@ -185,6 +186,7 @@ func (c *checker) analyze(f *function) {
 	}
 	c.checkPdeathsig(f)
 	f.summarize()
+	f.maySetUp = f.steps(anyState, opens) != nil || f.does((*site).hidesSetUp)
 	f.computes = !f.does((*site).doesWork)
 }
 

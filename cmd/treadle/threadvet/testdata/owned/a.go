@@ -36,3 +36,19 @@ func Watch(pid int) {
 		syscall.PtraceCont(pid, 0)
 	}()
 }
+
+type Starter interface{ Start() int }
+
+func runOne(work chan func()) { (<-work)() }
+
+func WatchOthers(s Starter, work chan func()) {
+	go func() {
+		runtime.LockOSThread()
+		syscall.PtraceCont(s.Start(), 0)
+	}()
+	go func() {
+		runtime.LockOSThread()
+		runOne(work)
+		syscall.PtraceCont(1, 0)
+	}()
+}
