@@ -75,6 +75,7 @@ func mixedRows() []row {
 		{name: "equal", op: "handlers of {size} µs, with pauses", work: mixed("serve r,{workers},20ms,0s,{size}us,{size}us", "r-mean"), workers: connections(4), size: microseconds(5000), length: time.Second},
 		{name: "pipeline", op: "an item through stages of {size} µs", work: mixed("pipeline {size}us", "item-each"), size: microseconds(200)},
 		{name: "batch", op: "a task of {size} µs in a large batch", work: mixed("batch {size}us", "task-mean"), size: microseconds(5000)},
+		{name: "batch-slice", op: "a task of {size} µs in a large batch", work: mixed("batch {size}us", "task-mean"), size: microseconds(12_000)},
 		{name: "allocate", op: "heavy allocation", work: mixed("allocate", "tree-each")},
 		{name: "compute", op: "only goroutines that compute", work: mixed("nothing", "busy"), loaded: true},
 	}
@@ -115,7 +116,7 @@ func cgoRows() []row {
 		{name: "leaf-callback", op: "a short C call, with a callback", work: each(short, "callback")},
 		{name: "sleep", op: "a C call that sleeps {size} µs, {workers} at once", work: each(30_000, "sleep"+sized), workers: goroutines(64), size: microseconds(100), byDefault: true},
 		{name: "sleep-alone", op: "a C call that sleeps {size} µs, alone", work: each(1000, "sleep 1 {size}"), size: microseconds(100)},
-		{name: "turns", op: "goroutines wait for each other in C, in {workers} pairs", work: each(20_000, "turns {workers}"), workers: goroutines(2)},
+		{name: "turns", op: "goroutines wait for each other in C, in pairs", work: each(20_000, "turns {workers}"), workers: usually("pairs", maxWorkers, 1)},
 		{name: "disk", op: "a read from disk, {workers} at once", work: each(20_000, "disk {workers}"), workers: goroutines(64)},
 		{name: "interpreter", op: "a page that waits {size} µs, on 32 C threads", work: each(6000, "interpreter"+sized), workers: goroutines(64), size: microseconds(1000)},
 		{name: "interpreter-few", op: "a page that does not wait, for {workers} clients", work: each(6000, "interpreter {workers} 0"), workers: goroutines(4)},

@@ -45,6 +45,11 @@ const (
 	// longer at its start. With less, they cut into a short burst of requests.
 	treadleBurst = 3e6
 
+	// treadleOverdue is how far they fall behind before one runs though another is paused. That is then waiting
+	// behind goroutines that are slow to be marked. With less, a flood ends more turns early. With more, the
+	// tasks of a batch are all begun before many end.
+	treadleOverdue = 4e6
+
 	// treadleTurn is how long a goroutine that is interrupted keeps its turn. It matches the slice
 	// of one that is not, which sysmon ends at the second tick after it began.
 	treadleTurn = 2 * forcePreemptNS
@@ -231,7 +236,7 @@ func treadlePick(pp *p) (gp *g, inheritTime bool) {
 	due := w.owed >= treadleShare
 
 	var marked *g
-	if due && !holds {
+	if due && !holds || w.owed >= treadleOverdue && !treadleWake.queue.empty() {
 		marked = w.nextTurn()
 	} else if next := pp.runnext; due && next != 0 && pp.runnext.cas(next, 0) {
 		runqput(pp, next.ptr(), false) // or two that wake each other would keep the queue waiting
