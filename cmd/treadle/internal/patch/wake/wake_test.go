@@ -23,7 +23,7 @@ func TestWake(t *testing.T) {
 		})
 	}
 	for mode, want := range map[string]string{
-		"channel": "at once", "mutex": "at once", "yield": "not ahead", "flood": "fair", "batch": "in order",
+		"channel": "at once", "mutex": "at once", "yield": "not ahead", "flood": "fair", "slow": "fair", "batch": "in order",
 	} {
 		t.Run(mode, func(t *testing.T) { p.Run(t, mode, want+"\n", oneP) })
 	}

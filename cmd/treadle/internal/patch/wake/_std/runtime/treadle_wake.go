@@ -18,7 +18,9 @@
 // Fairness. Each P keeps account of how much longer it has run others than marked
 // goroutines while some of those waited. Once that reaches treadleShare, it runs a marked
 // one for as long, which nothing here interrupts. So each side gets half of a P's time if
-// it can use it. Every queue is served in order, and nothing starves.
+// it can use it. Every queue is served in order, and nothing starves. If the run queue is so
+// slow that they fall treadleOverdue behind, others overtake the one that waits there. Its turn
+// may then be longer or shorter than usual, but it is given a share when it reaches the head.
 //
 // Safety. A runnable goroutine is in one of Go's queues, or in treadleWake.queue. That is
 // filled where Go would have filled its global queue, under the same lock and before the
@@ -124,6 +126,7 @@ type treadleWakeP struct {
 	pausedAt  uint32 // the value of runqtail just after an interrupted goroutine was queued
 	paused    bool   // pausedAt is in use
 	pausedNew bool   // that goroutine is treadleNew
+	overtaken bool   // another marked one has run in its place
 	inTurn    bool   // the goroutine that runs was picked as a marked one
 	picked    int64  // when, or 0 if no marked goroutine was waiting
 	owed      int64  // to marked goroutines
@@ -234,19 +237,23 @@ func treadlePick(pp *p) (gp *g, inheritTime bool) {
 	}
 	w.account(nanotime())
 	due := w.owed >= treadleShare
+	if next := pp.runnext; due && holds && next != 0 && pp.runnext.cas(next, 0) {
+		runqput(pp, next.ptr(), false) // or two that wake each other would keep the queue waiting
+	}
 
 	var marked *g
 	if due && !holds || w.owed >= treadleOverdue && !treadleWake.queue.empty() {
 		marked = w.nextTurn()
-	} else if next := pp.runnext; due && next != 0 && pp.runnext.cas(next, 0) {
-		runqput(pp, next.ptr(), false) // or two that wake each other would keep the queue waiting
 	}
+	w.overtaken = holds && (w.overtaken || marked != nil)
 	for marked == nil || !due {
 		if gp, inheritTime = runqget(pp); gp == nil || gp.treadleMark == 0 {
 			break
 		}
 		if marked == nil {
-			marked = gp
+			if marked = gp; w.overtaken {
+				w.overtaken, w.owed, due = false, max(w.owed, treadleShare), true
+			}
 		} else {
 			lock(&sched.lock)
 			treadlePutLast(gp)
