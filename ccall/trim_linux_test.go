@@ -17,7 +17,8 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 		t.Skip("this is about glibc's malloc")
 	}
 	const calls = 8
-	hoard := func(t *testing.T, call func(*cfixture.Gate)) {
+	// hoard returns while the calls hold their memory. They free it and end in release.
+	hoard := func(t *testing.T, call func(*cfixture.Gate)) (release func()) {
 		g := newGate(t)
 		var wg sync.WaitGroup
 		for range calls {
@@ -27,32 +28,34 @@ func TestThreadsTakeTheirMemoryAlong(t *testing.T) {
 		if n := cfixture.ResidentHoards(); n < calls {
 			t.Errorf("the memory of %d calls is resident, want %d", n, calls)
 		}
-		g.Open.Store(1)
-		wg.Wait()
+		return func() {
+			g.Open.Store(1)
+			wg.Wait()
+		}
+	}
+	hoardOn := func(t *testing.T, w *ccall.Workers) (release func()) {
+		return hoard(t, func(g *cfixture.Gate) { must(t, ccall.Offload(patient(t), w, cfixture.Hoard, g)) })
 	}
 	onWorkers := func(t *testing.T, c ccall.WorkersConfig) *ccall.Workers {
 		w := newWorkers(t, c)
-		hoard(t, func(g *cfixture.Gate) { must(t, ccall.Offload(patient(t), w, cfixture.Hoard, g)) })
+		release := hoardOn(t, w)
+		release()
 		return w
 	}
 	for name, run := range map[string]func(*testing.T){
 		"Trim": func(t *testing.T) {
-			hoard(t, func(g *cfixture.Gate) { ccall.CallByCgo(cfixture.Hoard, g) })
+			release := hoard(t, func(g *cfixture.Gate) { ccall.CallByCgo(cfixture.Hoard, g) })
+			release()
 			ccall.Trim()
 		},
 		"idle workers": func(t *testing.T) { onWorkers(t, ccall.WorkersConfig{Min: 1, IdleTimeout: 20 * time.Millisecond}) },
 		"Close":        func(t *testing.T) { must(t, onWorkers(t, ccall.WorkersConfig{}).Close()) },
 		"Close just after a trim": func(t *testing.T) {
 			first := onWorkers(t, ccall.WorkersConfig{})
-			g, second := newGate(t), newWorkers(t, ccall.WorkersConfig{})
-			var wg sync.WaitGroup
-			for range calls {
-				wg.Go(func() { must(t, ccall.Offload(patient(t), second, cfixture.Hoard, g)) })
-			}
-			testutil.Eventually(t, "the calls to block", func() bool { return g.Entered.Load() == calls })
+			second := newWorkers(t, ccall.WorkersConfig{})
+			release := hoardOn(t, second)
 			must(t, first.Close())
-			g.Open.Store(1)
-			wg.Wait()
+			release()
 			must(t, second.Close())
 		},
 	} {
