@@ -6,13 +6,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/treadle/treadle/internal/timing"
 )
 
 // Advice is the build that suits the program with no change to its code.
 type Advice struct {
 	Command string        `json:"command"`
-	Gain    time.Duration `json:"gain_ns"` // the Trial's; zero without one
-	Little  bool          `json:"little_to_gain"`
+	Gain    time.Duration `json:"gain_ns"`        // the Trial's; zero without one
+	Little  bool          `json:"little_to_gain"` // There are no findings, or the Trial rules a gain out.
 	Trial   *Trial        `json:"trial,omitempty"`
 }
 
@@ -56,22 +58,24 @@ func buildCommand(args []string) string {
 func (r *Report) advice() (verdict, command string, notes []string) {
 	a, t := r.Advice, r.Advice.Trial
 	switch {
-	case a.Little && t == nil:
+	case t == nil && a.Little:
 		return "The trace shows little to gain from treadle build.", "", nil
+	case t == nil && r.helped(faster) == nil:
+		return `Only "treadle doctor run --try" can tell whether treadle build helps here.`, "", nil
 	case t == nil:
 		return "With no change to the code, this build may help with " + findings(r.helped(faster)) + ":",
 			a.Command, []string{`"treadle doctor run --try" measures what it gains.`}
-	case a.Little:
-		verdict = "There is little to gain from treadle build: the trial showed no clear gain."
-	case t.won():
+	case wins(t.speed()):
 		verdict, command = "With no change to the code, this build is faster:", a.Command
-	default:
+	case r.helped(shorter) != nil:
 		verdict, command = "The run was not clearly faster, but this build addresses the waits of "+findings(r.helped(shorter))+":", a.Command
+	default:
+		verdict = "The trial showed no clear gain from treadle build."
 	}
-	notes = []string{fmt.Sprintf("Measured over %s: %s. It took %s after go build and %s after that one.",
-		count(t.Rounds, "round"), ratio(t.Ratio, t.Low, t.High), duration(t.Stock), duration(t.Advised))}
-	if t.CPU > 0 {
-		notes = append(notes, fmt.Sprintf("It used %s the CPU time.", ratio(t.CPU, t.CPULow, t.CPUHigh)))
+	notes = []string{fmt.Sprintf("Measured over %s: %s (%s). It took %s after go build and %s after that one.",
+		count(t.Rounds, "round"), timing.Times(t.Ratio), t.speed().Spread(timing.Times), duration(t.Stock), duration(t.Advised))}
+	if cpu := (timing.Summary{Low: t.CPULow, High: t.CPUHigh}); t.CPU > 0 {
+		notes = append(notes, fmt.Sprintf("It used %s (%s) the CPU time.", timing.Times(t.CPU), cpu.Spread(timing.Times)))
 	}
 	return verdict, command, notes
 }
@@ -81,8 +85,4 @@ func findings(numbers []string) string {
 		return "finding " + numbers[0]
 	}
 	return "findings " + strings.Join(numbers, ", ")
-}
-
-func ratio(median, low, high float64) string {
-	return fmt.Sprintf("%.2fx (%.2f-%.2f)", median, low, high)
 }

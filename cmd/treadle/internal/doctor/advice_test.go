@@ -33,8 +33,8 @@ func TestTrialDecidesTheAdvice(t *testing.T) {
 		want    string
 	}{
 		"a gain":     {Finding{}, times{Stock: 400, Treadle: 100}, "is faster:\n   treadle build .\nMeasured over 3 rounds: 4.00x"},
-		"none":       {Finding{help: faster}, times{Stock: 102, Treadle: 100}, "little to gain"},
-		"a loss":     {Finding{help: faster}, times{Stock: 50, Treadle: 100}, "no clear gain.\nMeasured over 3 rounds: 0.50x"},
+		"none":       {Finding{help: faster}, times{Stock: 102, Treadle: 100}, "no clear gain"},
+		"a loss":     {Finding{help: faster}, times{Stock: 50, Treadle: 100}, "no clear gain from treadle build.\nMeasured over 3 rounds: 0.50x (0.50-0.50x)"},
 		"only waits": {Finding{help: shorter}, times{Stock: 100, Treadle: 100}, "addresses the waits of finding 1"},
 		"adapt wins": {Finding{Kind: LockedHandoff}, times{Stock: 400, Treadle: 100, Adapt: 50}, "build --adapt .\nMeasured over 3 rounds: 8.00x"},
 		"adapt ties": {Finding{Kind: PassingWork}, times{Stock: 400, Treadle: 100, Adapt: 99}, "treadle build .\n"},
@@ -50,6 +50,24 @@ func TestTrialDecidesTheAdvice(t *testing.T) {
 		}
 		if n := len(c.took); len(order) != 3*n || order[0] == order[n] {
 			t.Errorf("%s: they ran in the order %v", name, order)
+		}
+	}
+}
+
+func TestLittleToGainNeedsEvidence(t *testing.T) {
+	for name, want := range map[string]bool{"healthy-c": true, "context": false, "pile": false} {
+		if r := analyze(t, recorded(t, name)); r.Advice.Little != want || strings.Contains(text(r), "little to gain") != want {
+			t.Errorf("%s:\n%s", name, text(r))
+		}
+	}
+	for slowest, want := range map[time.Duration]bool{103: true, 150: false} {
+		r, took := new(Report), map[Variant][]time.Duration{Stock: {98, 101, slowest}, Treadle: {100, 100, 100}}
+		must(t, r.Try(3, r.Variants(), func(v Variant) (run Run, _ error) {
+			run.Wall, took[v] = took[v][0], took[v][1:]
+			return run, nil
+		}))
+		if r.Advice.Little != want {
+			t.Errorf("little to gain is %v after %+v", !want, r.Advice.Trial)
 		}
 	}
 }

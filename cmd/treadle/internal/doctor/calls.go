@@ -28,7 +28,7 @@ type callFigures struct {
 // callState is a goroutine's part in a call.
 type callState struct {
 	site    *site  // of the call that it is in or has just left; nil if unknown
-	callee  string // of that call
+	stack   *stack // of that call; nil on a thread that C started
 	inC     bool
 	depth   int  // the callbacks that it is known to be inside
 	waiting bool // it has left the call, and has no P
@@ -74,7 +74,7 @@ func (s *scheduler) foundInCall(g *goroutine, id trace.Stack) {
 
 // occupy counts g's thread as being in the call with that stack.
 func (s *scheduler) occupy(g *goroutine, st *stack, resumes bool) {
-	g.call = callState{site: st.site, callee: st.callee, inC: st.inC, depth: st.depth, callback: g.call.callback, owed: g.call.owed}
+	g.call = callState{site: st.site, stack: st, inC: st.inC, depth: st.depth, callback: g.call.callback, owed: g.call.owed}
 	if g.callsC = g.callsC || st.inC; st.site == nil {
 		return
 	}
@@ -110,10 +110,7 @@ func (s *scheduler) leaveCall(g *goroutine, to trace.GoState) {
 			call.site.calls.inside--
 		}
 		if s.spent(g) > sleepTime {
-			s.endCycle(g)
-		}
-		if call.inC && s.spent(g) > sleepTime && g.since.now > s.longCall.at {
-			s.longCall = moment{g.since.now, call.site}
+			s.endLongCall(g)
 		}
 	}
 	if call.waiting = to == trace.GoRunnable; !call.waiting {
@@ -124,15 +121,10 @@ func (s *scheduler) leaveCall(g *goroutine, to trace.GoState) {
 // named lists the site's callees, the most frequent first.
 func (c *callFigures) named() string { return cmp.Or(commonest(c.callees), "C") }
 
-// ranked returns the names, that with the greatest count first.
-func ranked(counts map[string]int64) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
+func commonest(counts map[string]int64) string {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
-}
-
-func commonest(counts map[string]int64) string {
-	names := ranked(counts)
 	if len(names) > 3 {
 		return strings.Join(names[:2], ", ") + " and " + count(len(names)-2, "other")
 	}

@@ -132,13 +132,10 @@ func (f *Finding) most() time.Duration { return max(f.Lost, f.LostHigh) }
 func significant(found []Finding, floor time.Duration) []Finding {
 	var total, worst time.Duration
 	for _, f := range found {
-		total, worst = total+f.likely(), max(worst, f.likely())
+		total, worst = total+f.Lost, max(worst, f.Lost)
 	}
-	return slices.DeleteFunc(found, func(f Finding) bool { return total < floor || f.likely() < min(worst/10, 5*floor) })
+	return slices.DeleteFunc(found, func(f Finding) bool { return total < floor || f.Lost < min(worst/10, 5*floor) })
 }
-
-// likely returns the time lost, or the middle of its range if nothing more is known.
-func (f *Finding) likely() time.Duration { return cmp.Or(f.Lost, f.LostHigh/2) }
 
 func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }
 
@@ -248,6 +245,6 @@ func (s *scheduler) report(opts Options) *Report {
 		}
 	}
 	opts.Crash.explain(r)
-	r.Advice = Advice{Command: buildCommand(opts.BuildArgs), Little: r.helped(faster) == nil}
+	r.Advice = Advice{Command: buildCommand(opts.BuildArgs), Little: r.Events > 0 && len(r.Findings) == 0}
 	return r
 }

@@ -17,13 +17,13 @@ func (s *scheduler) pileUps() (found []Finding) {
 			continue
 		}
 		kept, slept := s.asleep(&at.sleeps)
-		f := at.finding(PileUp, &c.spans, "length of a call")
+		f, callee := at.longCalls(PileUp)
 		// What the threads cost each other inside C does not show, so only the run bounds the loss.
 		f.Lost, f.LostHigh = slept+c.behind, max(slept+c.behind, s.procTime(1))
-		f.Count, f.Peak, f.GainThreads = c.calls, c.peak, c.peak-s.threadLimit()
+		f.Peak, f.GainThreads = c.peak, c.peak-s.threadLimit()
 		f.Title = "Blocking calls pile up threads"
 		f.Evidence = []string{
-			fmt.Sprintf("%d threads were in %s at once, over %s (%s).", c.peak, c.named(), count(c.calls, "call"), f.summary()),
+			fmt.Sprintf("%d threads were in calls here at once, mostly in %s. There were %s (%s).", c.peak, callee, count(c.calls, "call"), f.summary()),
 			"The runtime keeps such threads for good, and crashes the program at 10,000.",
 		}
 		f.Remedy = fmt.Sprintf("%s A bound of %d would save %d threads, but calls that wait would then queue.", boundCalls(c.inC), s.threadLimit(), f.GainThreads)

@@ -8,7 +8,7 @@ import (
 
 // cgo's pointer check leaves no event. But the runtime preempts a goroutine that
 // has run for 10 to 20 ms, and the trace has its stack at that moment. So each
-// preemption is a sample of where that time went.
+// preemption is a sample of where the goroutine's time went since the one before.
 const (
 	fewestSamples = 5
 	checkShare    = 0.05 // of the time that goroutines ran
@@ -32,9 +32,10 @@ func (s *scheduler) pointerChecks() (found []Finding) {
 		if c.samples < fewestSamples || c.calls == 0 || c.before < time.Duration(c.calls)*tracedGap {
 			continue
 		}
-		lost, doubt := scale(min(c.ran, c.before), s.onCPU()), 2/math.Sqrt(float64(c.samples))
+		lost, doubt := min(c.ran, c.before), 2/math.Sqrt(float64(c.samples))
 		f := at.finding(PointerCheck, &at.calls.spans, "time in C")
-		f.estimate(scale(lost, max(1-doubt, 0)), lost, scale(lost, 1+doubt))
+		// Threads may have waited for a CPU during the checks, or only at other times.
+		f.estimate(scale(lost, s.onCPU()*max(1-doubt, 0)), lost, scale(lost, 1+doubt))
 		f.Count, f.Title = c.calls, "cgo's pointer check"
 		f.Evidence = []string{
 			fmt.Sprintf("%s to %s pass Go pointers, and %s found the goroutine checking them.", count(c.calls, "call"), at.calls.named(), count(c.samples, "preemption")),
@@ -43,5 +44,5 @@ func (s *scheduler) pointerChecks() (found []Finding) {
 		f.Remedy = "Pass a copy of the element, or keep the array in C's memory. GODEBUG=cgocheck=0 switches the check off for the whole program."
 		found = append(found, f)
 	}
-	return significant(found, scale(s.busy, checkShare*s.onCPU()))
+	return significant(found, scale(s.busy, checkShare))
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/exp/trace"
 )
 
 // oneSite returns a scheduler that has seen 10 ms of a program, and its only site.
@@ -35,6 +37,42 @@ func TestBatchIsNotItsOwnRemedy(t *testing.T) {
 		if (len(found) == 0) != (c.remedy == "") || len(found) > 0 && !strings.HasPrefix(found[0].Remedy, c.remedy) {
 			t.Errorf("%v: %+v", c, found)
 		}
+	}
+}
+
+func TestLongCallsAreNamedByTheirTime(t *testing.T) {
+	s, at := oneSite()
+	call := func(callee string, n int, length time.Duration) {
+		g := &goroutine{thread: s.thread(1)}
+		st := &stack{site: at, callee: callee, inC: true, frames: []Frame{{Function: callee}, at.Frame}}
+		for range n {
+			s.occupy(g, st, false)
+			g.since = s.clocks
+			s.now += length
+			s.leaveCall(g, trace.GoRunning)
+		}
+	}
+	call("C.free", 100, time.Microsecond)
+	call("C.resize", 10, time.Millisecond)
+	call("C.unref", 1, 5*time.Millisecond)
+	at.calls.peak = 100
+	if f := s.pileUps()[0]; !strings.Contains(f.Evidence[0], "mostly in C.resize.") || f.Stack[0].Function != "C.resize" {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestAPreemptionStandsForShortRunsToo(t *testing.T) {
+	s, at := oneSite()
+	g := new(goroutine)
+	for i := range 8 {
+		g.proc, g.started = new(proc), s.now
+		if s.now += time.Millisecond; i%2 == 1 {
+			s.yield(g, &stack{site: at, checking: i != 3}, "preempted")
+		}
+		s.release(g)
+	}
+	if at.checks.ran != 6*time.Millisecond {
+		t.Errorf("three samples in four stand for %v of 8 ms", at.checks.ran)
 	}
 }
 

@@ -66,6 +66,8 @@ type goroutine struct {
 	outer   *stack        // of its last call to C, for unclip
 	callsC  bool
 
+	unsampled time.Duration // for how long it has held Ps since it was last preempted
+
 	call  callState
 	lock  lockState
 	wake  wakeState
@@ -260,14 +262,15 @@ func (s *scheduler) yield(g *goroutine, st *stack, reason string) {
 	}
 	if st.checking {
 		st.site.checks.samples++
-		st.site.checks.ran += s.now - g.started
+		st.site.checks.ran += g.unsampled + s.now - g.started
 	}
+	g.unsampled, g.started = 0, s.now
 }
 
 // release parts g from its P.
 func (s *scheduler) release(g *goroutine) {
 	if p := g.proc; p != nil {
-		s.held--
+		s.held, g.unsampled = s.held-1, g.unsampled+s.now-g.started
 		p.holder, p.vacated, p.forC, g.proc = nil, s.now, g.callsC, nil
 	}
 }

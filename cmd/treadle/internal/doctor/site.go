@@ -54,8 +54,9 @@ type stack struct {
 	depth     int    // callbacks from C in progress
 	exported  string // the innermost one's name
 
-	entries  int64 // into calls, so far
-	resuming bool  // see resumes
+	entries  int64         // into calls, so far
+	stayed   time.Duration // in long calls, so far
+	resuming bool          // see resumes
 }
 
 // A siteTable resolves stacks to sites.
@@ -151,7 +152,7 @@ func (t *siteTable) site(f Frame) *site {
 	return lookUp(t.byFrame, f, func() *site {
 		at := &site{Frame: f, common: t.none}
 		at.calls = callFigures{callees: map[string]int64{}, exported: map[string]int64{}}
-		at.sleeps = sleepFigures{callees: map[string]int64{}, kept: map[*thread]time.Duration{}}
+		at.sleeps = sleepFigures{slowest: t.none, kept: map[*thread]time.Duration{}}
 		t.all = append(t.all, at)
 		return at
 	})

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -23,7 +24,7 @@ const (
 // sleepFigures describe the calls at a site that last beyond sleepTime.
 type sleepFigures struct {
 	n       int64
-	callees map[string]int64          // the time in each
+	slowest *stack                    // the one with the most time in them
 	kept    map[*thread]time.Duration // with a P that runnable goroutines wanted
 	cycle                             // of all callers
 }
@@ -48,12 +49,29 @@ func (s *scheduler) countCycle(g *goroutine) {
 	}
 }
 
-// endCycle handles a goroutine that comes out of a long call.
-func (s *scheduler) endCycle(g *goroutine) {
+// endLongCall handles a goroutine that comes out of a long call.
+func (s *scheduler) endLongCall(g *goroutine) {
 	z := &g.call.site.sleeps
 	z.working, z.delayed, g.cycle = z.working+g.cycle.working, z.delayed+g.cycle.delayed, cycle{}
 	z.n++
-	z.callees[g.call.callee] += int64(s.spent(g))
+	if st := g.call.stack; st != nil {
+		if st.stayed += s.spent(g); st.stayed > z.slowest.stayed {
+			z.slowest = st
+		}
+	}
+	if g.call.inC && g.since.now > s.longCall.at {
+		s.longCall = moment{g.since.now, g.call.site}
+	}
+}
+
+// longCalls starts a finding about the site's long calls, and names their callee.
+// A library may make many short calls around each, from the same line of the user's.
+func (at *site) longCalls(kind Kind) (f Finding, callee string) {
+	f, st := at.finding(kind, &at.calls.spans, "length of a call"), at.sleeps.slowest
+	if f.Count = at.calls.calls; st.frames != nil {
+		f.Stack = st.frames
+	}
+	return f, cmp.Or(st.callee, at.calls.named())
 }
 
 // keptP handles a goroutine that has kept its P until now, in a call.
@@ -87,18 +105,18 @@ func (s *scheduler) sleepingCalls() (found []Finding) {
 			continue
 		}
 		most := min(kept, s.procTime(float64(z.delayed)/float64(z.delayed+z.working)))
-		f := at.finding(SleepingCalls, &c.spans, "length of a call")
+		f, callee := at.longCalls(SleepingCalls)
 		f.LostHigh = min(scale(most, sleepDoubt), s.procTime(1))
-		f.Lost, f.Count, f.Callbacks, f.help = min(slept, most), c.calls, c.callbacks, faster
+		f.Lost, f.Callbacks, f.help = min(slept, most), c.callbacks, faster
 		f.Title = "Calls sleep, and keep their Ps"
-		who := "Threads in " + ranked(z.callees)[0]
+		who := "Threads in " + callee
 		if c.foreign {
 			who = "Threads that C started, back in C after this callback,"
 		}
 		f.Evidence = []string{fmt.Sprintf("%s kept Ps for %s while other goroutines were ready to run (%s).", who, duration(kept), f.summary())}
 		f.Remedy = `Build with "treadle build", where such a thread gives up its P first. Or raise GOMAXPROCS. Neither helps if the calls wait for each other.`
 		if f.Inferred = !s.watch.timed(); f.Inferred {
-			f.Title = "Calls keep their Ps, and may be asleep"
+			f.Lost, f.Title = most, "Calls keep their Ps, and may be asleep"
 			f.Evidence = append(f.Evidence, `That is no loss if they compute. A trace does not tell, but "treadle doctor run" on Linux does.`)
 		}
 		// Calls of the usual length must be the cause, and not a few that the OS stretched.
@@ -106,5 +124,13 @@ func (s *scheduler) sleepingCalls() (found []Finding) {
 			found = append(found, f)
 		}
 	}
-	return significant(found, max(waitFloor, s.procTime(sleepingShare)))
+	found = significant(found, max(waitFloor, s.procTime(sleepingShare)))
+	for i := range found {
+		// The loss is anywhere from none of the sleep to all of it, and nearer none if another
+		// finding holds the program back. So it ranks by half, or last if the calls may compute.
+		if found[i].Lost /= 2; found[i].Inferred {
+			found[i].Lost = 0
+		}
+	}
+	return found
 }

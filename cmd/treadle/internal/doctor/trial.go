@@ -26,12 +26,16 @@ type Trial struct {
 	CPUHigh float64 `json:"cpu_ratio_high,omitempty"`
 }
 
-// clearGain is the least ratio that is worth another way of building.
-const clearGain = 1.05
+const (
+	clearGain  = 1.05 // the least ratio that is worth another way of building
+	littleGain = 1.1  // An interval that reaches this leaves open whether there is a gain.
+)
 
 func wins(ratio timing.Summary) bool { return ratio.Low > 1 && ratio.Median >= clearGain }
 
-func (t *Trial) won() bool { return wins(timing.Summary{Median: t.Ratio, Low: t.Low}) }
+func (t *Trial) speed() timing.Summary {
+	return timing.Summary{Median: t.Ratio, Low: t.Low, High: t.High}
+}
 
 // A Variant is one way to build and run the program.
 type Variant int
@@ -87,6 +91,7 @@ func (r *Report) Try(rounds int, variants []Variant, run func(Variant) (Run, err
 		used := timing.Ratio(cpu[best], cpu[Stock])
 		t.CPU, t.CPULow, t.CPUHigh = used.Median, used.Low, used.High
 	}
-	a.Trial, a.Gain, a.Little, r.Untraced = t, t.Gain, !t.won() && r.helped(shorter) == nil, t.Stock
+	a.Trial, a.Gain, r.Untraced = t, t.Gain, t.Stock
+	a.Little = !wins(speed) && speed.High < littleGain && r.helped(shorter) == nil
 	return nil
 }

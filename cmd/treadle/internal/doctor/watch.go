@@ -1,10 +1,8 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -124,7 +122,7 @@ func (s *scheduler) creditBirths() {
 }
 
 func (s *scheduler) cThreads() []Finding {
-	if s.watch == nil || s.events == 0 {
+	if s.watch == nil || len(s.sites.all) == 0 {
 		return nil
 	}
 	n, by := 0, map[*site]int{}
@@ -134,17 +132,19 @@ func (s *scheduler) cThreads() []Finding {
 			by[t.by]++
 		}
 	}
-	if n < s.threadLimit()+pileMargin {
+	// The sites are guesses, so one of them must account for too many by itself.
+	at := slices.MaxFunc(s.sites.all, func(a, b *site) int { return by[a] - by[b] })
+	if by[at] < s.threadLimit()+pileMargin {
 		return nil
 	}
-	at := slices.MaxFunc(slices.Collect(maps.Keys(by)), func(a, b *site) int { return cmp.Compare(by[a], by[b]) })
-	f := at.finding(CThreads, &at.calls.spans, "length of a call")
-	f.Count, f.Peak, f.Inferred, f.Title = at.calls.calls, n, true, "C starts many threads"
+	f, callee := at.longCalls(CThreads)
+	f.Peak, f.Inferred, f.Title = n, true, "C starts many threads"
 	f.Evidence = []string{
 		fmt.Sprintf("The process had %d threads at once, and %d never ran Go code.", len(s.watch.peak), n),
-		fmt.Sprintf("%d appeared during or just after calls to %s.", by[at], at.calls.named()),
+		fmt.Sprintf("%d appeared during or just after calls to %s.", by[at], callee),
 		fmt.Sprintf("Each has a stack. In all, the process had reserved %s MiB, of which %s MiB were in memory.", commas(s.watch.reserved>>20), commas(s.watch.resident>>20)),
 	}
-	f.Remedy = "A library may start a team for each thread that calls it, as OpenMP does. Call it from one treadle.Thread or a small Pool, or limit its teams, as OMP_NUM_THREADS does."
+	f.Remedy = "If the library starts threads for each client or context, share those. If it does for each thread that calls it, as OpenMP does, " +
+		"call it from one treadle.Thread or a small Pool. Or limit its threads, as OMP_NUM_THREADS does."
 	return []Finding{f}
 }

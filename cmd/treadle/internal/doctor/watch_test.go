@@ -47,6 +47,26 @@ func TestThreadsOfC(t *testing.T) {
 	}
 }
 
+func TestThreadsOfCNeedASite(t *testing.T) {
+	s, _ := watching(t, 40)
+	for i, born := range s.births {
+		born.by = s.sites.site(Frame{"main.main", "/app/main.go", i % 4})
+	}
+	if found := s.cThreads(); found != nil {
+		t.Errorf("one of four sites is blamed for all of the threads: %+v", found)
+	}
+}
+
+// The threads waited for a CPU for two thirds of their time, perhaps in another phase of the program.
+func TestPointerCheckRangeAllowsForEitherPhase(t *testing.T) {
+	s, at := watching(t, 1)
+	s.thread(1)
+	at.checks = checkFigures{calls: 10, before: s.now, samples: 400, ran: s.now}
+	if found := s.pointerChecks(); len(found) != 1 || found[0].LostLow > s.now/3 || found[0].LostHigh < s.now {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestSleepingOrComputing(t *testing.T) {
 	const ms = time.Millisecond
 	for name, c := range map[string]struct {
@@ -66,12 +86,26 @@ func TestSleepingOrComputing(t *testing.T) {
 		}
 		m, calls := s.thread(1), &at.calls
 		m.inCalls, m.until, at.sleeps.kept[m], at.sleeps.cycle = c.inCalls, s.now, 9*ms, cycle{c.inCalls, c.delayed}
-		at.sleeps.n, at.sleeps.callees["C.f"] = 100, 1
+		at.sleeps.n = 100
 		for range 100 {
 			calls.spans.add(c.inCalls / 100)
 		}
 		if out := text(s.report(Options{})); !strings.Contains(out, c.want) {
 			t.Errorf("%s:\n%s", name, out)
+		}
+	}
+}
+
+// Sleeping calls feed a goroutine that is slow for another reason, so more Ps would gain little.
+func TestABoundRanksBelowALossOfItsSize(t *testing.T) {
+	s, at := watching(t, 1)
+	m, z := s.thread(1), &at.sleeps
+	s.watch.threads[1].last, m.inCalls, m.until = s.began.Add(s.now), 90*s.now, s.now
+	z.n, z.kept[m], z.cycle = 100, s.now, cycle{delayed: s.now}
+	for checked, want := range map[time.Duration]Kind{s.now * 3 / 4: PointerCheck, s.now / 4: SleepingCalls} {
+		at.checks = checkFigures{calls: 10, before: checked, samples: 400, ran: checked}
+		if r := s.report(Options{}); len(r.Findings) != 2 || r.Findings[0].Kind != want {
+			t.Errorf("want %s first:\n%s", want, text(r))
 		}
 	}
 }
