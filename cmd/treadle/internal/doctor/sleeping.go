@@ -16,6 +16,10 @@ const (
 	sleepingShare = 0.15 // of all the Ps' time; the loss is a bound, so less would seldom be felt
 	fewestSleeps  = 50   // The runtime takes the P from a few long calls by itself.
 
+	// asleepShare is the part of the kept time that must be known sleep. Calls that compute
+	// show next to none. Much more would miss sleepers on a busy machine, which wait for a CPU too.
+	asleepShare = 0.1
+
 	// sleepDoubt allows for what a kept P costs unseen: goroutines that the network would have
 	// woken, and the thread switch when the runtime takes the P at last.
 	sleepDoubt = 2
@@ -98,39 +102,35 @@ func (s *scheduler) procTime(share float64) time.Duration {
 // sleepingCalls gives only bounds, since a trace cannot show what else would hold the
 // program back once the Ps were free.
 func (s *scheduler) sleepingCalls() (found []Finding) {
+	var total time.Duration
 	for _, at := range s.sites.all {
-		c, z := &at.calls, &at.sleeps
+		c, z, inferred := &at.calls, &at.sleeps, !s.watch.timed()
 		kept, slept := s.asleep(z)
-		if z.n < fewestSleeps || s.pilesUp(c) {
+		// Calls of the usual length must be the cause, and not a few that the OS stretched.
+		sleeps := slept > scale(kept, asleepShare) || inferred && z.n >= c.spans.n/10
+		if !sleeps || z.n < fewestSleeps || s.pilesUp(c) {
 			continue
 		}
 		most := min(kept, s.procTime(float64(z.delayed)/float64(z.delayed+z.working)))
+		total += most
 		f, callee := at.longCalls(SleepingCalls)
-		f.LostHigh = min(scale(most, sleepDoubt), s.procTime(1))
-		f.Lost, f.Callbacks, f.help = min(slept, most), c.callbacks, faster
-		f.Title = "Calls sleep, and keep their Ps"
+		// The loss is anywhere from none of the sleep to all of it, so it ranks by half.
+		f.Lost, f.LostHigh = min(slept, most)/2, min(scale(most, sleepDoubt), s.procTime(1))
+		f.Callbacks, f.help, f.Title = c.callbacks, faster, "Calls sleep, and keep their Ps"
 		who := "Threads in " + callee
 		if c.foreign {
 			who = "Threads that C started, back in C after this callback,"
 		}
 		f.Evidence = []string{fmt.Sprintf("%s kept Ps for %s while other goroutines were ready to run (%s).", who, duration(kept), f.summary())}
 		f.Remedy = `Build with "treadle build", where such a thread gives up its P first. Or raise GOMAXPROCS. Neither helps if the calls wait for each other.`
-		if f.Inferred = !s.watch.timed(); f.Inferred {
-			f.Lost, f.Title = most, "Calls keep their Ps, and may be asleep"
+		if f.Inferred = inferred; inferred {
+			f.Title = "Calls keep their Ps, and may be asleep"
 			f.Evidence = append(f.Evidence, `That is no loss if they compute. A trace does not tell, but "treadle doctor run" on Linux does.`)
 		}
-		// Calls of the usual length must be the cause, and not a few that the OS stretched.
-		if slept > kept/4 || f.Inferred && z.n >= c.spans.n/10 {
-			found = append(found, f)
-		}
+		found = append(found, f)
 	}
-	found = significant(found, max(waitFloor, s.procTime(sleepingShare)))
-	for i := range found {
-		// The loss is anywhere from none of the sleep to all of it, and nearer none if another
-		// finding holds the program back. So it ranks by half, or last if the calls may compute.
-		if found[i].Lost /= 2; found[i].Inferred {
-			found[i].Lost = 0
-		}
+	if total < max(waitFloor, s.procTime(sleepingShare)) {
+		return nil
 	}
 	return found
 }

@@ -74,7 +74,8 @@ func TestSleepingOrComputing(t *testing.T) {
 		watched          bool
 		want             string
 	}{
-		"asleep":     {9 * ms, 99 * ms, true, "Calls sleep, and keep their Ps: up to 18 ms lost"},
+		"asleep": {9 * ms, 99 * ms, true, "Calls sleep, and keep their Ps: up to 18 ms lost"},
+		"asleep for a seventh, and then waiting for a CPU": {3500 * time.Microsecond, 99 * ms, true, "Calls sleep"},
 		"computing":  {3 * ms, 99 * ms, true, "No findings"},
 		"trace only": {9 * ms, 99 * ms, false, "may be asleep: up to 18 ms lost"},
 		"callers are delayed for a quarter of their time": {9 * ms, 3 * ms, true, "up to 10 ms lost"},
