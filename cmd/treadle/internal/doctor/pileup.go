@@ -8,12 +8,18 @@ func (s *scheduler) threadLimit() int { return max(8, 2*s.maxProcs) }
 // pileMargin is by how many threads a site must exceed the limit to be reported.
 const pileMargin = 24
 
-func (s *scheduler) pilesUp(c *callFigures) bool { return c.peak >= s.threadLimit()+pileMargin }
+// pilesUp reports whether too many threads were in the site's calls at once. Calls that
+// compute gain nothing from more threads than CPUs, so they need a smaller margin.
+func (s *scheduler) pilesUp(at *site) bool {
+	kept, slept := s.asleep(&at.sleeps)
+	compute, over := s.watch.timed() && slept < scale(kept, asleepShare), at.calls.peak-s.threadLimit()
+	return over >= pileMargin || compute && over >= pileMargin/3
+}
 
 func (s *scheduler) pileUps() (found []Finding) {
 	for _, at := range s.sites.all {
 		c := &at.calls
-		if !s.pilesUp(c) {
+		if !s.pilesUp(at) {
 			continue
 		}
 		kept, slept := s.asleep(&at.sleeps)

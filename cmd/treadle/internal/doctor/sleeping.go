@@ -108,7 +108,7 @@ func (s *scheduler) sleepingCalls() (found []Finding) {
 		kept, slept := s.asleep(z)
 		// Calls of the usual length must be the cause, and not a few that the OS stretched.
 		sleeps := slept > scale(kept, asleepShare) || inferred && z.n >= c.spans.n/10
-		if !sleeps || z.n < fewestSleeps || s.pilesUp(c) {
+		if !sleeps || z.n < fewestSleeps || s.pilesUp(at) {
 			continue
 		}
 		most := min(kept, s.procTime(float64(z.delayed)/float64(z.delayed+z.working)))

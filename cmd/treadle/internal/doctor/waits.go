@@ -55,7 +55,7 @@ func (c *callFigures) waited(w pWait) {
 func (s *scheduler) pWaits() (found []Finding) {
 	for _, at := range s.sites.all {
 		c := &at.calls
-		if !c.inC || s.pilesUp(c) {
+		if !c.inC || s.pilesUp(at) {
 			continue
 		}
 		slow := c.waits.over(slowReturn)

@@ -111,6 +111,21 @@ func TestABoundRanksBelowALossOfItsSize(t *testing.T) {
 	}
 }
 
+func TestComputingCallsPileUpSooner(t *testing.T) {
+	for inCalls, want := range map[time.Duration]Kind{3 * time.Millisecond: PileUp, 9 * time.Millisecond: PWait} {
+		s, at := watching(t, 1)
+		m, c := s.thread(1), &at.calls
+		s.watch.threads[1].last, m.inCalls, m.until, at.sleeps.kept[m] = s.began.Add(s.now), inCalls, s.now, s.now
+		c.inC, c.peak = true, 20
+		for range 10 {
+			c.waited(pWait{s.now, s.now})
+		}
+		if r := s.report(Options{}); len(r.Findings) != 1 || r.Findings[0].Kind != want {
+			t.Errorf("want only %s:\n%s", want, text(r))
+		}
+	}
+}
+
 func TestCrash(t *testing.T) {
 	stack := func(state, inner, function string) string {
 		return fmt.Sprintf("goroutine 7 gp=0xc0 m=5 [%s]:\n%s(0x1, {0x2})\n\t/go/src/x.go:1 +0x4b fp=0x1\n%s(...)\n\tC:/my app/a.go:9\n"+
