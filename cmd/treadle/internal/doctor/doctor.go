@@ -123,6 +123,11 @@ func (f *Finding) estimate(low, likely, high time.Duration) {
 	}
 }
 
+// estimateWithin sets the time lost, which may be off by the factor doubt either way.
+func (f *Finding) estimateWithin(doubt float64, likely time.Duration) {
+	f.estimate(scale(likely, 1/doubt), likely, scale(likely, doubt))
+}
+
 // most returns the upper bound of the time lost.
 func (f *Finding) most() time.Duration { return max(f.Lost, f.LostHigh) }
 

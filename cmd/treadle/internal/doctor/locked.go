@@ -29,6 +29,9 @@ const (
 	fewestHandoffs = 100
 	handoffShare   = 0.02 // of the trace
 	handoffDensity = 0.1  // of a site's hand-offs and the work that they bring
+
+	// handoffDoubt allows for the kernel's cost of waking a thread, which differs so much between runs.
+	handoffDoubt = 2.5
 )
 
 // lockState is a goroutine's part in hand-offs.
@@ -146,7 +149,8 @@ func (s *scheduler) lockedHandoffs() []Finding {
 		n += h.waits.n
 		typical += switching
 		f := at.finding(LockedHandoff, &h.waits, "wait until the locked goroutine runs")
-		f.Lost, f.Count, f.Stack = h.waits.sum+h.replies.sum, h.waits.n, h.caller.frames
+		f.estimateWithin(handoffDoubt, h.waits.sum+h.replies.sum)
+		f.Count, f.Stack = h.waits.n, h.caller.frames
 		explainHandoffs(&f, h)
 		found = append(found, f)
 	}

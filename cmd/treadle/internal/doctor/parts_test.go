@@ -123,7 +123,7 @@ func TestWaitsCountOnlyBehindGo(t *testing.T) {
 func TestTriflesAreLeftOut(t *testing.T) {
 	for waited, want := range map[time.Duration]int{0: 1, 90 * time.Millisecond: 2, 300 * time.Millisecond: 1} {
 		s, at := oneSite()
-		s.now, at.calls.inC, at.calls.calls = 300*time.Millisecond, true, 40_000 // which cost 1 ms
+		s.now, at.calls.inC, at.calls.calls = 300*time.Millisecond, true, 80_000 // which cost 2 ms
 		at.calls.spans.add(100)
 		at.queue = queueFigures{stack: s.sites.none, callee: "C.f", unused: waited}
 		for range fewestSlow {

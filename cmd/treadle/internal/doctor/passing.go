@@ -70,7 +70,8 @@ func (s *scheduler) passingWork() []Finding {
 		loss := min(time.Duration(p.runs.n)*passPrice*s.crossing, ran)
 		switch mean := ran / time.Duration(p.runs.n); {
 		case p.stack.mutex && mean <= briefOnMutex && float64(p.moved) <= mostMoved*float64(p.runs.n):
-			loss = max(loss, min(p.beside, ran)) // Whoever runs beside the holder spins.
+			// Whoever runs beside the holder spins. A spin that gets the mutex leaves no event, so long runs count too.
+			loss = max(loss, scale(min(p.beside, p.runs.sum), s.onCPU()))
 		case !p.stack.mutex && mean <= briefOnChannel && p.beside <= scale(p.runs.sum, mostOverlap):
 		default:
 			continue
@@ -84,7 +85,7 @@ func (s *scheduler) passingWork() []Finding {
 		return nil
 	}
 	f := worst.finding(PassingWork, &all, "run between waits")
-	f.estimate(lost/priceDoubt, lost, lost*priceDoubt)
+	f.estimate(lost/priceDoubt, lost, max(lost*priceDoubt, all.sum)) // The runs may do little else.
 	f.Count, f.Stack = all.n, worst.passes.stack.frames
 	f.Title = "Goroutines mostly pass work to each other"
 	cause := "Each wait and wake-up takes CPU time, and spare Ps search for work in vain."

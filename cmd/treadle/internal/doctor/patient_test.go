@@ -152,7 +152,7 @@ func TestPatients(t *testing.T) {
 	}
 	handed := func(helped bool) func(*Report, Finding) bool {
 		return func(r *Report, f Finding) bool {
-			return f.Inferred && f.Count >= fewestHandoffs && f.Lost < 2*r.Duration && slices.Contains(f.Stack, f.Site) && (f.help == faster) == helped
+			return f.Inferred && f.Count >= fewestHandoffs && f.Lost < 2*r.Duration && f.LostHigh > 2*f.Lost && slices.Contains(f.Stack, f.Site) && (f.help == faster) == helped
 		}
 	}
 	for _, c := range []struct {
@@ -176,13 +176,13 @@ func TestPatients(t *testing.T) {
 			return len(r.Findings) == 1 && f.Count == 16*50 && f.Inferred && f.Lost == 0 && f.LostHigh > r.Duration
 		}},
 		{"context", "", Queue, func(r *Report, f Finding) bool {
-			return r.Duration/2 < f.Lost && f.Lost < r.Duration
+			return r.Duration/2 < f.Lost && f.Lost < r.Duration && f.LostLow == f.Lost/2
 		}},
 		{"check", "", PointerCheck, func(_ *Report, f Finding) bool { return f.Count == 1000 }},
 		{"locked", "", LockedHandoff, handed(true)},
 		{"locked-crowd", "callers", LockedHandoff, handed(true)},
 		{"locked-few", "callers", LockedHandoff, handed(false)},
-		{"ring", "", PassingWork, func(_ *Report, f Finding) bool { return f.Count > 7000 }},
+		{"ring", "", PassingWork, func(_ *Report, f Finding) bool { return f.Count > 7000 && f.LostHigh >= f.spread.sum }},
 		{"mutex", "", PassingWork, func(_ *Report, f Finding) bool { return strings.Contains(f.Remedy, "lock") }},
 	} {
 		t.Run(c.name, func(t *testing.T) {

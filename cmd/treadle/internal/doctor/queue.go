@@ -10,6 +10,9 @@ import (
 const (
 	queueShare = 0.25                   // of the trace
 	longQueue  = 200 * time.Microsecond // for a quarter of the calls; less is a matter of hand-offs
+
+	// idleDoubt allows for calls that would run slower side by side, or faster with no mutex to pass on.
+	idleDoubt = 2
 )
 
 // queueFigures describe the waits at a site for one of the library's threads,
@@ -51,8 +54,9 @@ func (s *scheduler) queues() (found []Finding) {
 		f.Evidence = []string{fmt.Sprintf("%s waited while the thread ran others (%s).", count(f.Count, "call"), f.summary())}
 		switch {
 		case q.callee != "":
-			f.Lost, f.Title = q.unused, "Callers queue for a mutex that is held during C calls"
-			f.Evidence = []string{fmt.Sprintf("Ps stood idle for that long, during %s (%s).", count(f.Count, "wait"), f.summary())}
+			f.estimateWithin(idleDoubt, q.unused)
+			f.Title = "Callers queue for a mutex that is held during C calls"
+			f.Evidence = []string{fmt.Sprintf("Ps stood idle for %s, during %s (%s).", duration(q.unused), count(f.Count, "wait"), f.summary())}
 			if library := f.library(); library != "" {
 				f.Evidence = append(f.Evidence, "The mutex is taken by "+library+".")
 			}

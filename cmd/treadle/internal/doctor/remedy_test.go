@@ -76,6 +76,19 @@ func TestAPreemptionStandsForShortRunsToo(t *testing.T) {
 	}
 }
 
+func TestLongRunsAtAContendedMutexCount(t *testing.T) {
+	s, at := oneSite()
+	p := &at.passes
+	for range 2000 {
+		p.runs.add(time.Microsecond)
+	}
+	p.runs.add(8 * time.Millisecond)
+	p.stack, p.beside = &stack{mutex: true}, p.runs.sum
+	if found := s.passingWork(); len(found) != 1 || found[0].Lost != s.busy {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestHandoffRemedyFollowsTheCaller(t *testing.T) {
 	for function, want := range map[string]string{
 		"runtime.chansend1":                        "Or use treadle.Thread",
