@@ -99,7 +99,7 @@ func TestDoctorRunSeesMoreThanTheTrace(t *testing.T) {
 // BenchmarkAdvice examines programs that are built on other people's modules. It
 // fails unless the first finding is the expected one, and a trial bears the advice
 // out. It needs the headers of SQLite, zstd, LevelDB, SDL2, GEOS, Brotli,
-// ZeroMQ and libseccomp, and a quiet machine:
+// ZeroMQ, libseccomp, PROJ and libwebp, and a quiet machine:
 //
 //	go test -run '^$' -bench Advice -benchtime 1x
 func BenchmarkAdvice(b *testing.B) {
@@ -116,7 +116,11 @@ func BenchmarkAdvice(b *testing.B) {
 		{"keys", doctor.ShortCalls, false},
 		{"names", doctor.ShortCalls, false},
 		{"shapes", doctor.Queue, false},
-		{"replies", doctor.SleepingCalls, true},
+		{"replies", doctor.SleepingCalls, false},
+		{"ledgers", doctor.SleepingCalls, false},
+		{"tracks", doctor.ShortCalls, false},
+		{"photos", doctor.PileUp, true},
+		{"labels", "", true},
 		{"packs", "", true},
 		{"rows", doctor.ShortCalls, true},
 		{"blocks", doctor.ShortCalls, true},

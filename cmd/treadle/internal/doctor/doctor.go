@@ -152,10 +152,8 @@ type Latency struct {
 }
 
 // Lost returns the time lost to all findings.
-func (r *Report) Lost() time.Duration { return totalLost(r.Findings) }
-
-func totalLost(found []Finding) (total time.Duration) {
-	for _, f := range found {
+func (r *Report) Lost() (total time.Duration) {
+	for _, f := range r.Findings {
 		total += f.Lost
 	}
 	return total

@@ -85,7 +85,7 @@ func (s *scheduler) passingWork() []Finding {
 		return nil
 	}
 	f := worst.finding(PassingWork, &all, "run between waits")
-	f.estimate(lost/priceDoubt, lost, max(lost*priceDoubt, all.sum)) // The runs may do little else.
+	f.estimate(lost/priceDoubt, lost, max(min(lost*priceDoubt, s.procTime(1)), all.sum)) // The runs may do little else.
 	f.Count, f.Stack = all.n, worst.passes.stack.frames
 	f.Title = "Goroutines mostly pass work to each other"
 	cause := "Each wait and wake-up takes CPU time, and spare Ps search for work in vain."

@@ -65,14 +65,14 @@ func TestAPreemptionStandsForShortRunsToo(t *testing.T) {
 	s, at := oneSite()
 	g := new(goroutine)
 	for i := range 8 {
-		g.proc, g.started = new(proc), s.now
+		g.proc, g.started, g.since = new(proc), s.now, s.clocks
 		if s.now += time.Millisecond; i%2 == 1 {
 			s.yield(g, &stack{site: at, checking: i != 3}, "preempted")
 		}
 		s.release(g)
 	}
-	if at.checks.ran != 6*time.Millisecond {
-		t.Errorf("three samples in four stand for %v of 8 ms", at.checks.ran)
+	if c := at.checks; c.ran != 6*time.Millisecond || c.before != 3*time.Millisecond {
+		t.Errorf("three samples in four stand for %v of 8 ms, and cut short runs of %v", c.ran, c.before)
 	}
 }
 

@@ -261,8 +261,8 @@ func (s *scheduler) yield(g *goroutine, st *stack, reason string) {
 		s.preempted, g.proc.computed = moment{s.now, st.site}, s.now-g.started
 	}
 	if st.checking {
-		st.site.checks.samples++
-		st.site.checks.ran += g.unsampled + s.now - g.started
+		c := &st.site.checks
+		c.samples, c.ran, c.before = c.samples+1, c.ran+g.unsampled+s.now-g.started, c.before+s.spent(g)
 	}
 	g.unsampled, g.started = 0, s.now
 }

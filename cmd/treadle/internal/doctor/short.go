@@ -30,10 +30,6 @@ const (
 	shortShare   = 0.02
 	shortFloor   = 500 * time.Microsecond
 
-	// helpShare is the share from which treadle build, which saves a part of each
-	// crossing, makes a difference that a user could notice.
-	helpShare = 0.05
-
 	longestSpan = 20 * time.Microsecond  // caps a span where it stands for the price of a short call
 	longCall    = 200 * time.Microsecond // Time beyond it in one call is mostly the OS's doing.
 	tracedC     = 500 * time.Nanosecond  // In shorter calls, the tracer's part hides the work in C.
@@ -61,7 +57,7 @@ func (s *scheduler) shortCalls() (found []Finding) {
 		}
 		f := at.finding(ShortCalls, &c.spans, "time in C, with the tracer's")
 		f.estimate(min(lost/priceDoubt, s.busy), min(lost, s.busy), min(lost*priceDoubt, s.busy))
-		f.Count, f.Callbacks = c.calls, c.callbacks
+		f.Count, f.Callbacks, f.help = c.calls, c.callbacks, faster
 		if f.P50 >= tracedC {
 			f.CWork = c.spans.capped(longCall)
 		}
@@ -70,14 +66,7 @@ func (s *scheduler) shortCalls() (found []Finding) {
 	}
 	// Idle time counts for little: a program that mostly waits still minds its CPU.
 	busy := scale(s.busy, s.onCPU()) + max(s.now-s.busy, 0)/10
-	found = significant(found, max(shortFloor, scale(busy, shortShare)))
-	if totalLost(found) >= scale(busy, helpShare) {
-		for i := range found {
-			found[i].help = faster
-			found[i].Remedy += ` "treadle build" saves a part of each crossing.`
-		}
-	}
-	return found
+	return significant(found, max(shortFloor, scale(busy, shortShare)))
 }
 
 // batched reports whether the site only runs a ccall.Batch.
@@ -114,6 +103,7 @@ func explainShort(f *Finding, c *callFigures) {
 		f.Remedy = "Cross less often: move the loop into C, or queue the calls in a ccall.Batch. " +
 			"A function that neither blocks nor calls back can go through ccall.Leaf."
 	}
+	f.Remedy += ` "treadle build" saves a part of each crossing.`
 	if c.callbacks > c.calls {
 		f.Title = "Many short callbacks from C"
 	}
