@@ -66,7 +66,7 @@ func (c *checker) exportPackageFact() {
 // of this package. That holds for the standard library and for x/sys/unix.
 func (c *checker) describedByTable() bool {
 	inModule := c.Module != nil && c.Module.Path != "" && c.Module.Path != "std"
-	return c.Pkg.Path() == xunix || !inModule && isStandard(c.Pkg.Path())
+	return importPath(c.Pkg) == xunix || !inModule && isStandard(c.Pkg.Path())
 }
 
 // isStandard reports whether an import path has the form of a standard package's.

@@ -69,14 +69,20 @@ func (c *checker) rulesOf(fn *types.Func) []rule {
 }
 
 func isLinuxSyscalls(p *types.Package) bool {
-	return (p.Path() == "syscall" || p.Path() == xunix) && p.Scope().Lookup("CLONE_NEWNS") != nil
+	return (p.Path() == "syscall" || importPath(p) == xunix) && p.Scope().Lookup("CLONE_NEWNS") != nil
+}
+
+// importPath returns the path that p is imported by. In GOPATH mode, a vendored package's own is longer.
+func importPath(p *types.Package) string {
+	parts := strings.Split(p.Path(), "/vendor/")
+	return parts[len(parts)-1]
 }
 
 func tableName(fn *types.Func) string {
 	if fn == nil || fn.Pkg() == nil {
 		return ""
 	}
-	return fn.Pkg().Path() + "." + memberName(fn)
+	return importPath(fn.Pkg()) + "." + memberName(fn)
 }
 
 // memberName returns Name for a function, and Type.Name for a method.
@@ -103,7 +109,7 @@ func namedOf(t types.Type) *types.TypeName {
 // typeName returns the name of t, or of what t points to, in the table's form.
 func typeName(t types.Type) string {
 	if named := namedOf(t); named != nil && named.Pkg() != nil {
-		return named.Pkg().Path() + "." + named.Name()
+		return importPath(named.Pkg()) + "." + named.Name()
 	}
 	return ""
 }
