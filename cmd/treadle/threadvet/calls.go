@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"regexp"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -152,18 +153,39 @@ func (c *checker) foreignName(instr ssa.CallInstruction) string {
 	if callee.Name() == "Addr" || madeByCgo(callee.Name()) || callee.Name() == "Find" || len(call.Args) == 0 {
 		return ""
 	}
+	if c.findsSymbols[call.StaticCallee()] && callsSymbol(call.StaticCallee()) {
+		return c.lookedUp(call)
+	}
+	if isObjC(callee) && strings.HasPrefix(callee.Name(), "Send") {
+		return c.message(call)
+	}
 	// This covers Proc.Call, SyscallN, ccall.Leaf, and the helpers that people put around them.
-	if name := c.symbol(call.Args[0]); name != "" && (callee.Pkg() == c.Pkg || callee.Name() == "Call" || strings.HasPrefix(callee.Name(), "Syscall") || strings.HasPrefix(callee.Name(), "Leaf")) {
-		return name
+	if callee.Pkg() == c.Pkg || callsAddress.MatchString(callee.Name()) {
+		name := c.symbol(call.Args[0])
+		if name == "" && callee.Name() == "CallFunction" && len(call.Args) > 1 { // libffi's form
+			name = c.symbol(call.Args[1])
+		}
+		if name != "" {
+			return name
+		}
 	}
-	if strings.HasSuffix(memberName(callee), "Proc.Call") {
-		return unknownSymbol
-	}
-	if makesSystemCall(callee) {
+	switch {
+	case makesSystemCall(callee):
 		// A number that depends on the architecture is often looked up, in a function that is named after the call.
 		return cmp.Or(c.systemCall(call.Args[0]), namedSystemCall("sys"+instr.Parent().Name()))
+	case callsDLL(callee) && inVTable(call.Args[0]):
+		return comMethod
+	case callsDLL(callee), strings.HasSuffix(memberName(callee), "Proc.Call"):
+		return unknownSymbol
 	}
 	return ""
+}
+
+var callsAddress = regexp.MustCompile(`^(Call|Syscall|Leaf)`)
+
+// callsDLL reports whether fn is one of those that call an address on Windows.
+func callsDLL(fn *types.Func) bool {
+	return strings.HasPrefix(tableName(fn), "syscall.Syscall") && isWindowsSyscalls(fn.Pkg())
 }
 
 func makesSystemCall(fn *types.Func) bool {

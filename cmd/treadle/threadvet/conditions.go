@@ -13,35 +13,6 @@ import (
 // A condition gets a call's arguments, receiver first, or nil if they cannot be seen.
 type condition func(args []ssa.Value) bool
 
-// A relay is a call to which a function passes its own parameters, so that the
-// conditions of some rules are settled only where that function is called:
-//
-//	func prctl(option int) error { return unix.Prctl(option, 1, 0, 0, 0) }
-type relay struct {
-	rules []rule
-	label string
-	args  []ssa.Value
-}
-
-func (f *function) relay(r relay) {
-	const maxRelays = 4 // A function with more is no thin helper.
-	if len(r.rules) > 0 && len(f.relays) < maxRelays && !f.locks &&
-		slices.ContainsFunc(r.args, func(arg ssa.Value) bool { _, ok := unwrap(arg).(*ssa.Parameter); return ok }) {
-		f.relays = append(f.relays, r)
-	}
-}
-
-// given returns r's arguments for a call of f with these.
-func (r relay) given(f *function, args []ssa.Value) []ssa.Value {
-	all := slices.Clone(r.args)
-	for i, arg := range all {
-		if param, ok := unwrap(arg).(*ssa.Parameter); ok && len(args) == len(f.Params) && slices.Contains(f.Params, param) {
-			all[i] = args[slices.Index(f.Params, param)]
-		}
-	}
-	return all
-}
-
 // argIs holds if an argument is one of some constants.
 func argIs(i int, values ...int64) condition {
 	return constantArg(i, func(n int64) bool { return slices.Contains(values, n) })
@@ -50,6 +21,11 @@ func argIs(i int, values ...int64) condition {
 // argBits holds if an argument is a constant whose bits in mask are these.
 func argBits(i int, mask, bits int64) condition {
 	return constantArg(i, func(n int64) bool { return n&mask == bits })
+}
+
+// argIsTrue holds unless an argument is the constant false or 0.
+func argIsTrue(i int) condition {
+	return func(args []ssa.Value) bool { return i < len(args) && !isZero(args[i]) }
 }
 
 func constantArg(i int, test func(int64) bool) condition {
@@ -67,6 +43,11 @@ func argIsCaller(i int) condition {
 	return func(args []ssa.Value) bool {
 		return argIs(i, 0)(args) || i < len(args) && slices.Contains([]string{"Gettid", "gettid", "pthread_self"}, resultOf(args[i]))
 	}
+}
+
+// argIsProcess holds if an argument is the process's own ID.
+func argIsProcess(i int) condition {
+	return func(args []ssa.Value) bool { return i < len(args) && resultOf(args[i]) == "Getpid" }
 }
 
 func both(a, b condition) condition {
@@ -107,6 +88,23 @@ const (
 
 	everyKind = -1
 )
+
+// The kinds of COM apartment. Any thread can use the objects of a multithreaded one, so long as it lasts.
+const multithreaded, singleThreaded = 1, 2 // COINIT_APARTMENTTHREADED is 2.
+
+// settleApartment settles which kind of apartment s sets up, if s or its wrapper is given a constant.
+func (s *site) settleApartment() {
+	for i, e := range s.effects {
+		if !e.is(com, opens) || !strings.HasSuffix(e.Path[0], "CoInitializeEx") {
+			continue
+		}
+		if args := spread(arguments(s.call())); len(args) > 1 {
+			if mode, ok := intValue(args[1]); ok {
+				s.effects[i].Kinds = max(mode&singleThreaded, multithreaded)
+			}
+		}
+	}
+}
 
 // kindsIn returns the kinds of namespace that a call with these arguments concerns.
 func (r rule) kindsIn(args []ssa.Value) int64 {

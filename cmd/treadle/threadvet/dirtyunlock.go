@@ -90,7 +90,9 @@ func (c *checker) checkMissingRestore(f *function, firsts []step, restored neare
 	}
 	state := firsts[0].State
 	undoes := func(s *site) bool {
-		return s.has(state, changes, closes) || s.takesLock() || s.opaque() && (s.deferred() || len(restored) == 0 && !isParameter(s.call().Value))
+		mayUndo := slices.ContainsFunc(s.effects, func(e effect) bool { return e.is(state, changes, closes) && !e.Final })
+		mayReachAll := s.has(restrictions, expects) && !s.has(restrictions, changes) // as a filter with TSYNC does
+		return mayUndo || mayReachAll && state == restrictions || s.takesLock() || s.opaque() && (s.deferred() || len(restored) == 0 && !isParameter(s.call().Value))
 	}
 	pending := f.pendingReleases()
 	undoneAtExit := forward(f.where(func(s *site) bool { return s.deferred() && undoes(s) }), nil)
@@ -149,19 +151,6 @@ func (s *site) dynamic() bool {
 
 // opaque reports whether s is dynamic, and has the form of a call that cleans up.
 func (s *site) opaque() bool { return s.dynamic() && s.call().Signature().Params().Len() == 0 }
-
-// isParameter reports whether v was given to its function, or to one around it.
-func isParameter(v ssa.Value) bool {
-	if addr := loaded(v); addr != nil {
-		v = addr
-	}
-	for f := v.Parent(); f != nil; f = f.Parent() {
-		if slices.ContainsFunc(f.Params, func(p *ssa.Parameter) bool { return p.Pos() == v.Pos() }) {
-			return true
-		}
-	}
-	return false
-}
 
 // checkRestoreOrder reports a deferred restore that runs after the unlock.
 func (c *checker) checkRestoreOrder(f *function, restores []step) {

@@ -16,6 +16,7 @@ package threadvet
 //  3. summarize puts the other effects in the function's own summary.
 
 import (
+	"cmp"
 	"go/types"
 	"path"
 	"regexp"
@@ -39,7 +40,11 @@ func (c *checker) findEffects(s *site) {
 	for _, t := range c.runAt(s) {
 		s.effects = append(s.effects, c.effectsOf(t, s)...)
 	}
+	if call := s.call(); call != nil && call.IsInvoke() && !s.spawns() {
+		s.effects = append(s.effects, s.through(c.label(call.Method), c.effectsOfAny(call.Method))...)
+	}
 	c.findStarts(s)
+	s.settleApartment()
 	s.findProcEffects()
 }
 
@@ -48,7 +53,11 @@ func (s *site) foreignArgs() []ssa.Value {
 	if strings.HasPrefix(s.foreign, "SYS_") {
 		return s.call().Args[1:] // The first is its number.
 	}
-	return s.call().Args
+	args := s.call().Args
+	if fn := calledFunc(s.call()); fn != nil && (fn.Name() == "Call" || fn.Name() == "SyscallN") {
+		return spread(args[1:]) // The first is the function.
+	}
+	return args
 }
 
 // effectsOf returns the effects of t, a Go function that s calls or hands on to be called.
@@ -60,7 +69,12 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 	if rules := c.rulesOf(t.obj); rules != nil {
 		return s.apply(rules, c.label(t.obj), args)
 	}
-	effects := slices.Clone(c.imported(t).Effects)
+	imported := c.imported(t)
+	effects := slices.Clone(imported.Effects)
+	for _, x := range imported.Relays {
+		r := x.given(args)
+		effects = append(effects, s.apply(r.rules, r.label, r.args)...)
+	}
 	if t.fn != nil {
 		c.analyze(t.fn)
 		effects = slices.Clone(t.fn.summary.Effects)
@@ -68,14 +82,39 @@ func (c *checker) effectsOf(t target, s *site) []effect {
 			effects = append(effects, s.apply(r.rules, r.label, r.given(t.fn, args))...)
 		}
 	}
+	if t.obj == nil {
+		return s.through("", effects)
+	}
+	return s.through(c.label(t.obj), effects)
+}
+
+// through makes a callee's effects those of s, in place. A function literal has no label.
+func (s *site) through(label string, effects []effect) []effect {
 	for i := range effects {
 		e := &effects[i]
-		if t.obj != nil {
-			e.Path = shorten(slices.Concat([]string{c.label(t.obj)}, e.Path))
+		if label != "" {
+			e.Path = shorten(slices.Concat([]string{label}, e.Path))
 		}
-		if e.source == nil {
-			e.source = s
-		}
+		e.source = cmp.Or(e.source, s)
+	}
+	return effects
+}
+
+// maxImplementations is how many an interface may have before it says too little of what a call runs.
+const maxImplementations = 4
+
+// effectsOfAny returns what the implementations of an interface's method set up
+// or change, if there are several. Those that move the lock are left out.
+func (c *checker) effectsOfAny(method *types.Func) (effects []effect) {
+	all := c.implementationsOf(method.Origin())
+	if len(all) < 2 || len(all) > maxImplementations {
+		return nil
+	}
+	for _, f := range filter(all, func(f *function) bool { return !f.summary.Locks.moves() }) {
+		c.analyze(f)
+		effects = append(effects, filter(f.summary.Effects, func(e effect) bool {
+			return !e.Locked && e.is(anyState, changes, opens, closes, uses, needsLock, needsMain, startsMain)
+		})...)
 	}
 	return effects
 }
@@ -88,7 +127,9 @@ func (s *site) apply(rules []rule, label string, args []ssa.Value) (effects []ef
 		switch {
 		case r.role == harmless, r.role == locks, r.role == unlocks: // locks.go counts the last two.
 		case r.when != nil && !r.when(args):
-			unmet = append(unmet, r)
+			if r.role.active() {
+				unmet = append(unmet, r)
+			}
 		default:
 			e := effect{Role: r.role, State: r.state, Kinds: r.kindsIn(args), Path: []string{label}, Final: r.final, Guessed: r.guessed, source: s}
 			if r.via != "" {
@@ -103,16 +144,32 @@ func (s *site) apply(rules []rule, label string, args []ssa.Value) (effects []ef
 
 var demandsMainThread = regexp.MustCompile(`(?i)\bmust(\s+(only|be|called|run|from|on|in|the))+\s+main\s+thread[.,]`)
 
+var (
+	sentenceEnd = regexp.MustCompile(`[.!:]\s`)
+	asksToLock  = regexp.MustCompile(`(?is)\b(must|should|needs? to|ha(ve|s) to|requires?|responsible|sure)\b.*(\bLockOSThread|\block(ed)?\b.*\bthread\b|\bthread\b.*\blocked\b)`)
+	qualifies   = regexp.MustCompile(`(?i)\b(if|when|unless|not|never|no|or|may|might|Unlock\w*)\b|n't`)
+)
+
+// demandsLock reports whether a doc comment asks every caller for the lock, with no condition.
+func demandsLock(doc string) bool {
+	return slices.ContainsFunc(sentenceEnd.Split(doc, -1), func(sentence string) bool {
+		return asksToLock.MatchString(sentence) && !qualifies.MatchString(sentence)
+	})
+}
+
 // summarize sets f.summary.Effects.
-func (f *function) summarize() {
+func (c *checker) summarize(f *function) {
 	known := slices.ContainsFunc(f.steps(anyState, needsMain, startsMain), func(s step) bool { return !s.Guessed })
 	if f.speaksOfLock && !known && demandsMainThread.MatchString(f.doc().Text()) {
 		f.pass(effect{Role: needsMain, State: toolkit, Path: []string{memberName(f.Object().(*types.Func))}, Guessed: true})
 	}
+	if f.speaksOfLock && !f.locks && demandsLock(f.doc().Text()) && f.steps(anyState, changes, opens, closes, uses, needsLock, needsMain) == nil {
+		f.pass(effect{Role: needsLock, State: documented, Path: []string{memberName(f.Object().(*types.Func))}})
+	}
 	returns := backward(f.where((*site).returns), nil)
 	for _, s := range f.sites {
 		for _, e := range s.effects {
-			e.Locked = e.Locked || s.held()
+			e.Locked = e.Locked || s.held() && (e.Role != startsChild || !c.lockEndsEarly(s))
 			e.Fatal = e.Fatal || e.is(namespaces, changes) && s.failureIsFatal(returns)
 			if f.passesOn(e) {
 				f.pass(e)
@@ -125,6 +182,8 @@ func (f *function) summarize() {
 func (f *function) passesOn(e effect) bool {
 	switch e.Role {
 	case returnsID, returnsPath: // checkProcPaths follows these values.
+		return false
+	case changesAll, changesFirst:
 		return false
 	case readsByID:
 		return !e.Locked

@@ -12,6 +12,7 @@ type summary struct {
 	Locks   depths // what a call adds to the lock's depth; empty means nothing
 	Effects []effect
 	Runs    []callback
+	Relays  []exportedRelay
 }
 
 func (*summary) AFact() {}
@@ -20,7 +21,7 @@ func (s *summary) String() string { return fmt.Sprint(*s) }
 
 // active reports whether a call of the function can lead to a finding.
 func (s *summary) active() bool {
-	return s.Locks.moves() ||
+	return s.Locks.moves() || s.Relays != nil ||
 		slices.ContainsFunc(s.Effects, func(e effect) bool { return e.Role.active() }) ||
 		slices.ContainsFunc(s.Runs, func(r callback) bool { return r.Place.locked() })
 }
@@ -84,20 +85,24 @@ func (c *checker) exportSummaries() {
 	offersError := slices.ContainsFunc(c.funcs, func(f *function) bool {
 		return f.exported() && slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.Role == readsError })
 	})
+	exportFact := func(obj *types.Func, s summary) {
+		s.Effects = filter(s.Effects, func(e effect) bool { return e.Role != callsC || offersError && e.State == anyError })
+		for i := range s.Effects {
+			s.Effects[i].source, s.Effects[i].reported = nil, false // A driver may keep the fact for longer than the package.
+		}
+		if s.Locks.moves() || len(s.Effects) > 0 || s.Runs != nil || s.Relays != nil {
+			c.ExportObjectFact(obj, &s)
+		}
+	}
 	export := func(obj *types.Func, f *function) {
-		s := summary{Locks: f.summary.Locks, Runs: slices.Clone(c.callbacks(f))}
+		s := summary{Locks: f.summary.Locks, Effects: f.summary.Effects, Runs: slices.Clone(c.callbacks(f))}
+		for _, r := range f.relays {
+			s.Relays = append(s.Relays, r.export(f))
+		}
 		for i, r := range s.Runs {
 			s.Runs[i].Changed = c.changedFor(target{fn: f}, r.Param)
 		}
-		for _, e := range f.summary.Effects {
-			if e.Role != callsC || offersError && e.State == anyError {
-				e.source, e.reported = nil, false // A driver may keep the fact for longer than the package.
-				s.Effects = append(s.Effects, e)
-			}
-		}
-		if s.Locks.moves() || s.Effects != nil || s.Runs != nil {
-			c.ExportObjectFact(obj, &s)
-		}
+		exportFact(obj, s)
 	}
 	for _, f := range c.funcs {
 		if f.exported() {
@@ -110,6 +115,8 @@ func (c *checker) exportSummaries() {
 				for method := range iface.ExplicitMethods() {
 					if f := c.soleImplementation(method); f != nil {
 						export(method, f)
+					} else {
+						exportFact(method, summary{Effects: c.effectsOfAny(method)})
 					}
 				}
 			}

@@ -23,6 +23,8 @@ func (c *checker) foreignRules(name string, given argumentKind) []rule {
 	switch {
 	case !isC:
 		return rules
+	case name == comMethod:
+		rules = []rule{{role: expects, state: com, guessed: true}}
 	case rules != nil:
 	case c.source.bodies[cName] != nil:
 		rules = c.rulesFromBody(cName)
@@ -67,8 +69,10 @@ func (c *checker) rulesFromBody(name string) []rule {
 			add(r)
 			ownError = ownError || r.role != readsError && r.role != expects
 		}
-		if slices.Contains(cocoaMessages, tok) || slices.Contains(cocoaMessages, tok+" "+at(body, i+1)) {
-			add(rule{role: needsMain, state: cocoa})
+		if next := at(body, i+1); next == "]" || next == ":" { // the selector of a message
+			for _, r := range slices.Concat(c.rulesFor("objc."+tok), c.rulesFor("objc."+at(body, i-1)+"."+tok)) {
+				add(r)
+			}
 		}
 		if tok == "(" {
 			parens = append(parens, i)
@@ -179,8 +183,8 @@ func (src *cSource) access(function string, i int) (r rule, ok bool) {
 
 var (
 	words         = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
-	anyErrorName  = regexp.MustCompile(`(^|_)(\w*error|errno|err|err(msg|str|code)|errors)(_|$)`)
-	lastErrorName = regexp.MustCompile(`(?i)(last|thread)_?err|err(or)?_?last`)
+	anyErrorName  = regexp.MustCompile(`(^|_)(\w*error|errno|err|err(msg|str|code)|errors|last_exception)(_|$)`)
+	lastErrorName = regexp.MustCompile(`(?i)(last|thread|current|tls)_?(err|exception)|err(or)?_?last`)
 	notALastError = regexp.MustCompile(`(^|_)(set|clear|reset|new|init|load|free|handlers?|callback|cb|type|quark|domain|push|pop|disable|enable|silence)(_|$)`)
 	namesThread   = regexp.MustCompile(`(^|_)(threads?|mutex|gil|lock)$`)
 	namesData     = regexp.MustCompile(`(file|surface|buffer|window|global|local|virtual|mem|memory|page|sem|semaphore)$`)
@@ -202,15 +206,31 @@ func (s *site) argumentKind() argumentKind {
 		return nothing
 	}
 	for _, arg := range args {
-		_, isLocal := unwrap(arg).(*ssa.Alloc)
-		if name := arg.Type().String(); !isLocal && !isZero(arg) && !plainCType.MatchString(name) {
-			return anObject
+		switch unwrap(arg).(type) {
+		case *ssa.Alloc, *ssa.IndexAddr, *ssa.Const: // a variable, a buffer or a number
+		default:
+			if !plainCType.MatchString(arg.Type().String()) && !plainCType.MatchString(unwrap(arg).Type().String()) {
+				return anObject
+			}
 		}
 	}
 	return onlyData
 }
 
 var plainCType = regexp.MustCompile(`(^|\*|_Ctype_)(u?(char|byte|int\d*|long)|size_t|string)(_t)?$`)
+
+// usualNames are matched against a name's words, in lower case and joined by underscores.
+var usualNames = []struct {
+	name  *regexp.Regexp
+	given argumentKind // the most that the function may be given
+	rule  rule
+}{
+	{regexp.MustCompile(`make_(context_)?current(_context)?$`), anObject, rule{role: opens, state: glContext}},
+	{regexp.MustCompile(`(cuda|gpu|hip)\w*_set_device$|set_(cuda|gpu)_device$`), onlyData, rule{role: opens, state: gpuDevice}},
+	{regexp.MustCompile(`grad_(mode_)?set_enabled$|set_grad_enabled$|set_thread_local|thread_local_set`), onlyData, rule{role: opens, state: librarySettings}},
+	{regexp.MustCompile(`(create|open|new)_(\w+_)?window$|(window|application)_(create|new)$`), anObject, rule{role: opens, state: toolkit, guessed: true}},
+	{regexp.MustCompile(`(main|event|message|msg|run|native)_?loop(_run|_begin|_iterate)?$|(poll|pump|process)_events$|app(lication)?_(run|exec)$`), anObject, rule{role: expects, state: toolkit}},
+}
 
 // rulesFromName knows the usual names of a last error, and of the halves of a pair.
 // A call that is given no object to keep its state in keeps it in the thread.
@@ -220,6 +240,11 @@ func rulesFromName(name string, given argumentKind) []rule {
 	plain := strings.ToLower(strings.Join(all, "_"))
 	if anyErrorName.MatchString(plain) && !notALastError.MatchString(plain) && (noArgs || given == onlyData && lastErrorName.MatchString(name)) {
 		return []rule{{role: readsError, state: lastError}}
+	}
+	for _, r := range usualNames {
+		if r.name.MatchString(plain) && given <= r.given {
+			return []rule{r.rule}
+		}
 	}
 	for i, verb := range all {
 		rest := strings.ToLower(strings.Join(slices.Concat(all[:i], all[i+1:]), "_"))

@@ -28,6 +28,9 @@ const (
 	delegates // like inherits, but does the work on another goroutine
 	needsLock // does a whole sequence of the above, and leaves the lock to its caller
 
+	changesAll   // changes the state of every thread
+	changesFirst // changes that of the process's first thread
+
 	needsMain  // works only on the main thread
 	startsMain // the same, and initializes the library
 
@@ -48,7 +51,7 @@ const (
 // active reports whether the role can lead to a finding by itself.
 func (r role) active() bool {
 	switch r {
-	case harmless, callsC, reads, inherits, delegates, buildsPath, readsProcess, readsFirstThread, startsChild, replacesSelf, endsGoroutine:
+	case harmless, callsC, changesAll, reads, inherits, delegates, buildsPath, readsProcess, readsFirstThread, startsChild, replacesSelf, endsGoroutine:
 		return false
 	}
 	return true
@@ -93,37 +96,41 @@ type state struct {
 }
 
 const (
-	namespaces    = "namespaces"
-	credentials   = "credentials"
-	capabilities  = "capabilities"
-	restrictions  = "security restrictions"
-	labels        = "SELinux labels"
-	affinity      = "CPU affinity"
-	memoryPolicy  = "memory policy"
-	signalMask    = "signal mask"
-	tracees       = "debugging session"
-	impersonation = "access token"
-	com           = "COM apartment"
-	clipboard     = "hold on the clipboard"
-	messages      = "message queue"
-	glContext     = "OpenGL context"
-	cudaContext   = "CUDA context"
-	gpuDevice     = "GPU device"
-	scheduling    = "scheduling priority"
-	keyrings      = "keyrings"
-	deathSignal   = "parent-death signal"
-	cpuTime       = "CPU time"
-	mutexes       = "mutexes"
-	gil           = "hold on Python's GIL"
-	jvm           = "attachment to the JVM"
-	interpreter   = "interpreter"
-	runLoop       = "run loop"
-	gtk           = "GTK main loop"
-	toolkit       = "GUI toolkit"
-	cocoa         = "Cocoa"
-	threadID      = "ID"
-	settings      = "Windows settings"
-	procEntry     = "entry in /proc"
+	namespaces      = "namespaces"
+	credentials     = "credentials"
+	capabilities    = "capabilities"
+	restrictions    = "security restrictions"
+	labels          = "SELinux labels"
+	affinity        = "CPU affinity"
+	memoryPolicy    = "memory policy"
+	signalMask      = "signal mask"
+	tracees         = "debugging session"
+	impersonation   = "access token"
+	com             = "COM apartment"
+	clipboard       = "hold on the clipboard"
+	messages        = "message queue"
+	glContext       = "OpenGL context"
+	cudaContext     = "CUDA context"
+	gpuDevice       = "GPU device"
+	scheduling      = "scheduling priority"
+	keyrings        = "keyrings"
+	deathSignal     = "parent-death signal"
+	cpuTime         = "CPU time"
+	mutexes         = "mutexes"
+	gil             = "hold on Python's GIL"
+	jvm             = "attachment to the JVM"
+	interpreter     = "interpreter"
+	runLoop         = "run loop"
+	gtk             = "GTK main loop"
+	toolkit         = "GUI toolkit"
+	cocoa           = "Cocoa"
+	threadID        = "ID"
+	settings        = "Windows settings"
+	librarySettings = "settings for a library"
+	completions     = "completion routines"
+	requests        = "pending requests"
+	procEntry       = "entry in /proc"
+	documented      = "state"
 
 	lastError    = "last error"
 	dlError      = "dlerror"
@@ -152,7 +159,10 @@ var states = map[string]state{
 	glContext:   {harm: "the goroutine can move to a thread with no current context", callersLock: true},
 	cudaContext: {harm: "the goroutine can move to a thread with another context"},
 	gpuDevice:   {harm: "the goroutine can move to a thread with another device"},
+	completions: {harm: "they run only while the thread that asked for them waits", outlasts: true},
+	requests:    {harm: "only their thread can cancel them, and they end when it does"},
 	procEntry:   {harm: "by then that thread may run another goroutine, in other namespaces, or be gone"},
+	documented:  {harm: "its doc comment asks for the lock"},
 
 	sdlError:  {callersLock: true},
 	glfwError: {callersLock: true},
@@ -164,6 +174,7 @@ var states = map[string]state{
 // patterns as in path.Match:
 //
 //	C.name               a C function, called through cgo or found in a shared library
+//	objc.name            an Objective-C selector, to its first colon, or a class
 //	SYS_NAME             a Linux system call, made by number
 //	linux.Name           a function of syscall or x/sys/unix, on Linux
 //	path.Name            a Go function
@@ -175,6 +186,7 @@ type rule struct {
 	when  condition // if set, the arguments for which the rule holds
 	runs  place     // where it runs the functions that it is given
 
+	index          int    // in known
 	kinds          int64  // as in an effect
 	final, guessed bool   // likewise
 	via            string // for an inferred rule, the C function further in that it comes from
@@ -185,6 +197,11 @@ func (r rule) active() bool { return r.role.active() || r.runs.locked() }
 const (
 	everyThread = 1 // SECCOMP_FILTER_FLAG_TSYNC, after which no thread differs from the others
 
+	everyThreadLandlock = 8          // LANDLOCK_RESTRICT_SELF_TSYNC
+	anyThread           = 0x10000000 // REG_NOTIFY_THREAD_AGNOSTIC
+
+	opensFile  = "os.Open os.OpenFile os.Create os.ReadFile os.WriteFile os.ReadDir os.Mkdir* os.Remove* os.Rename"
+	xwindows   = "golang.org/x/sys/windows"
 	prctl      = "linux.Prctl linux.PrctlRetInt SYS_PRCTL C.prctl"
 	xunix      = "golang.org/x/sys/unix"
 	treadle    = "github.com/treadle/treadle"
@@ -217,22 +234,23 @@ var known = []rule{
 	{names: "C.SDL_GetError C.SDL_GetErrorMsg C.IMG_GetError C.Mix_GetError C.TTF_GetError", role: readsError, state: sdlError},
 	{names: "C.glfwGetError", role: readsError, state: glfwError},
 	{names: "C.cudaGetLastError C.cudaPeekAtLastError", role: readsError, state: cudaError},
-	{names: "C.GetLastError C.WSAGetLastError C.CommDlgExtendedError syscall.GetLastError", role: readsError, state: windowsError},
+	{names: "C.GetLastError C.WSAGetLastError C.CommDlgExtendedError C.RtlGetLastNtStatus syscall.GetLastError", role: readsError, state: windowsError},
 	// rulesFromName knows other libraries' errors, if they are read with no arguments.
-	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg C.dwfl_errmsg C.__errno_location C.__error C.CPLGetLastError* C.tjGetErrorStr C.H5Ewalk* C.H5Eprint* C.gss_display_status", role: readsError, state: lastError},
+	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg C.dwfl_errmsg C.__errno_location C.__error C.CPLGetLastError* C.tjGetErrorStr C.H5Ewalk* C.H5Eprint* C.gss_display_status C.WNetGetLastError C.InternetGetLastResponseInfo C.GetErrorInfo C.cupsLastError* C.perror", role: readsError, state: lastError},
 	// What cgo supplies, and what turns an error into text or clears it.
 	{names: "C.CString C.CBytes C.GoString C.GoStringN C.GoBytes C._CMalloc C.malloc C.calloc C.realloc C.free C.strlen C.strcpy C.strncpy C.strdup C.memcpy C.memset C.snprintf C.vsnprintf C.abort"},
 	// OpenAL keeps its error in the context, and these others in the process.
 	{names: "C.alGetError C.vips_error* C.Pa_GetLastHostErrorInfo C.Pm_*HostError* C.lt_dlerror"},
 	{names: "C.*ERR_* C.git_error_* C.giterr_* C.SDL_ClearError C.cudaGetError* C.strerror C.FormatMessage"},
 	// These load the DLL on the way to a call, which is the one that counts.
-	{names: in("golang.org/x/sys/windows", "LazyProc.Addr LazyProc.Find")},
+	{names: in(xwindows, "LazyProc.Addr LazyProc.Find")},
 
 	// setns(2), unshare(2), network_namespaces(7), proc(5).
 	{names: "linux.Setns SYS_SETNS C.setns", role: changes, state: namespaces},
 	{names: "linux.Unshare SYS_UNSHARE C.unshare", role: changes, state: namespaces, final: true},
-	{names: "linux.Socket net.Dial* net.Listen net.Listen[A-Z]* net.Interface[A-Zs]* net.Dialer.Dial* net.ListenConfig.Listen*", role: inherits, state: namespaces, kinds: netKind},
+	{names: "linux.Socket net.Dial* net.Listen net.Listen[A-Z]* net.Interface[A-Zs]* net.Dialer.Dial* net.ListenConfig.Listen* net/http.ListenAndServe* net/http.Server.ListenAndServe*", role: inherits, state: namespaces, kinds: netKind},
 	{names: "linux.Mount linux.Unmount linux.PivotRoot linux.MoveMount", role: inherits, state: namespaces, kinds: mountKind},
+	{names: opensFile, role: inherits, state: namespaces, kinds: mountKind},
 	{names: "linux.Sethostname", role: inherits, state: namespaces, kinds: utsKind},
 	{names: "net/http.Get net/http.Head net/http.Post* net.LookupHost net.LookupIP net.Resolver.LookupHost net.Resolver.LookupIP* net.Resolver.LookupNetIP", role: delegates, state: namespaces, kinds: netKind},
 	{names: "net/http.Client.Do net/http.Client.Get net/http.Client.Head net/http.Client.Post*", when: usesDefaultTransport, role: delegates, state: namespaces, kinds: netKind},
@@ -242,7 +260,9 @@ var known = []rule{
 	// credentials(7), setfsuid(2). The C library, and Go's syscall package, apply
 	// setuid and its like to every thread; the bare system calls do not.
 	{names: "SYS_SETUID SYS_SETGID SYS_SETREUID SYS_SETREGID SYS_SETRESUID SYS_SETRESGID SYS_SETGROUPS " + xunix + ".Setgroups", role: changes, state: credentials},
-	{names: "linux.Setfs[ug]id* SYS_SETFSUID SYS_SETFSGID C.setfs[ug]id C.pthread_setugid_np", role: changes, state: credentials},
+	{names: "syscall.Setgroups linux.Set[ug]id linux.Sete[ug]id linux.Setre[ug]id linux.Setres[ug]id", role: changesAll, state: credentials},
+	{names: opensFile, role: inherits, state: credentials},
+	{names: "linux.Setfs[ug]id* SYS_SETFSUID SYS_SETFSGID C.setfs[ug]id C.pthread_setugid_np C.glfs_setfs*", role: changes, state: credentials},
 
 	// capset(2), seccomp(2), landlock_restrict_self(2), and these options of prctl(2): 1 PR_SET_PDEATHSIG,
 	// 8 PR_SET_KEEPCAPS, 22 PR_SET_SECCOMP, 24 PR_CAPBSET_DROP, 28 PR_SET_SECUREBITS, 38 PR_SET_NO_NEW_PRIVS,
@@ -253,11 +273,11 @@ var known = []rule{
 	{names: prctl, when: both(argIs(0, 47), argIs(1, 2, 3, 4)), role: changes, state: capabilities},
 	{names: prctl, when: argIs(0, 24), role: changes, state: capabilities, final: true},
 	{names: prctl, when: argIs(0, 22, 38), role: changes, state: restrictions, final: true},
-	{names: prctl, when: argIs(0, 22), role: expects, state: restrictions},
+	{names: prctl, when: argIs(0, 21, 22, 39), role: expects, state: restrictions},
 	{names: "SYS_SECCOMP SYS_LANDLOCK_RESTRICT_SELF C.seccomp_load", role: expects, state: restrictions},
 	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argBits(1, everyThread, 0)), role: changes, state: restrictions, final: true},
 	{names: "SYS_SECCOMP", when: both(argIs(0, 1), argBits(1, everyThread, everyThread)), role: closes, state: restrictions, guessed: true},
-	{names: "SYS_LANDLOCK_RESTRICT_SELF", role: changes, state: restrictions, final: true},
+	{names: "SYS_LANDLOCK_RESTRICT_SELF", when: argBits(1, everyThreadLandlock, 0), role: changes, state: restrictions, final: true},
 	{names: prctl, when: argIs(0, 1), role: opens, state: deathSignal, guessed: true},
 	{names: prctl, when: argIs(0, 2), role: expects, state: deathSignal},
 	{names: prctl, when: argIs(0, 15), role: opens, state: "name", guessed: true}, // PR_SET_NAME
@@ -267,6 +287,9 @@ var known = []rule{
 	// and the documentation of the Go package.
 	{names: "C.setcon C.setcon_raw C.aa_change_* C.aa_stack_* C.setexeccon* C.setfscreatecon* C.setsockcreatecon* C.setkeycreatecon*", role: changes, state: labels},
 	{names: in("github.com/opencontainers/selinux/go-selinux", "SetExecLabel SetFSCreateLabel SetSocketLabel SetKeyLabel SetTaskLabel"), role: changes, state: labels},
+
+	// pam_open_session(3), whose modules set the thread's login ID, keyring and labels for its children.
+	{names: "C.*pam_open_session", role: changes, state: "PAM session", guessed: true},
 
 	// sched_setaffinity(2), set_mempolicy(2), sigprocmask(2).
 	{names: "linux.SchedSetaffinity* SYS_SCHED_SETAFFINITY C.sched_setaffinity C.pthread_setaffinity_np", when: argIsCaller(0), role: changes, state: affinity},
@@ -279,6 +302,8 @@ var known = []rule{
 	// sched(7), setpriority(2) with PRIO_PROCESS, ioprio_set(2) with IOPRIO_WHO_PROCESS, and PR_SET_TIMERSLACK.
 	{names: "linux.SchedSetAttr SYS_SCHED_SETATTR SYS_SCHED_SETSCHEDULER C.sched_setscheduler C.pthread_setschedparam", when: argIsCaller(0), role: changes, state: scheduling},
 	{names: "linux.Setpriority SYS_SETPRIORITY", when: both(argIs(0, 0), argIsCaller(1)), role: changes, state: scheduling},
+	{names: "linux.Setpriority", when: both(argIs(0, 0), argIsProcess(1)), role: changesFirst, state: scheduling},
+	{names: "linux.SchedSetaffinity* SYS_SCHED_SETAFFINITY", when: argIsProcess(0), role: changesFirst, state: affinity},
 	{names: "SYS_IOPRIO_SET", when: both(argIs(0, 1), argIsCaller(1)), role: changes, state: scheduling},
 	{names: prctl, when: argIs(0, 29), role: changes, state: scheduling},
 	{names: "C.SetThreadPriority C.AvSetMmThreadCharacteristics C.pthread_set_qos_class_self_np", role: changes, state: scheduling},
@@ -328,9 +353,9 @@ var known = []rule{
 		C.PyUnicode_* C.PyBytes_* C.PyLong_* C.PyFloat_* C.PyString_* C.PyInt_* C.PyCallable_* C.PySequence_* C.PySys_* C.Py_??cRef C.Py_*CREF C.Py_BuildValue C.Py_CompileString*`, role: uses, state: gil},
 
 	// Other interpreters keep their state, or the bounds of their stack, for the thread that starts them.
-	{names: "C.Tcl_CreateInterp C.JS_NewRuntime C.ruby_init C.ruby_setup C.Rf_initEmbeddedR C.jl_init* C.scm_init_guile C.caml_startup C.mono_jit_init* C.mono_thread_attach C.PL_thread_attach_engine C.php_embed_init", role: opens, state: interpreter},
-	{names: "C.Tcl_DeleteInterp C.JS_FreeRuntime C.ruby_cleanup C.Rf_endEmbeddedR C.jl_atexit_hook C.mono_thread_detach C.PL_thread_destroy_engine C.php_embed_shutdown", role: closes, state: interpreter},
-	{names: "C.Tcl_Eval* C.Tcl_DoOneEvent C.Tk_MainLoop C.JS_Eval C.JS_Call C.rb_eval_string* C.rb_funcall* C.rb_protect C.Rf_eval C.R_tryEval C.jl_eval_string C.jl_call* C.caml_callback* C.mono_runtime_invoke", role: uses, state: interpreter},
+	{names: "C.Tcl_CreateInterp C.JS_NewRuntime C.JS_NewRuntime2 C.perl_alloc C.php_request_startup C.ts_resource_ex C.graal_create_isolate C.graal_attach_thread C.Py_NewInterpreter* C.ruby_init C.ruby_setup C.Rf_initEmbeddedR C.jl_init* C.scm_init_guile C.caml_startup C.mono_jit_init* C.mono_thread_attach C.PL_thread_attach_engine C.php_embed_init", role: opens, state: interpreter},
+	{names: "C.Tcl_DeleteInterp C.JS_FreeRuntime C.ruby_cleanup C.Rf_endEmbeddedR C.jl_atexit_hook C.mono_thread_detach C.PL_thread_destroy_engine C.php_embed_shutdown C.php_request_shutdown C.graal_tear_down_isolate C.graal_detach_thread C.Py_EndInterpreter", role: closes, state: interpreter},
+	{names: "C.Tcl_Eval* C.Tcl_DoOneEvent C.Tk_MainLoop C.JS_Eval C.JS_Call C.rb_eval_string* C.rb_funcall* C.rb_protect C.Rf_eval C.R_tryEval C.jl_eval_string C.jl_call* C.caml_callback* C.mono_runtime_invoke C.php_execute_script C.zend_eval_string* C.scm_c_eval_string C.JS_ExecutePendingJob", role: uses, state: interpreter},
 
 	// lmdb.h and mdbx.h on transactions that write, MPI_Init_thread(3), and Apple's page on hv_vcpu_create.
 	{names: "C.mdb_txn_begin C.mdbx_txn_begin*", role: opens, state: "transaction", guessed: true},
@@ -340,6 +365,12 @@ var known = []rule{
 	{names: "C.hv_vcpu_create", role: opens, state: "virtual CPU"},
 	{names: "C.hv_vcpu_run* C.hv_vcpu_destroy", role: uses, state: "virtual CPU"},
 
+	// What these libraries' manuals say is set for the calling thread, or pushed on a stack of its own.
+	{names: `C.omp_set_num_threads C.mkl_set_num_threads_local C.CPLSetThreadLocalConfigOption C.xmlSetStructuredErrorFunc C.xmlSetGenericErrorFunc
+		C.gss_krb5_ccache_name C.rocksdb_set_perf_level C.eglBindAPI C.alcSetThreadContext C.OSSL_LIB_CTX_set0_default C.ALooper_prepare`, role: opens, state: librarySettings},
+	{names: "C.CPLPushErrorHandler* C.ncclGroupStart C.nvtxRangePush* C.MAPIInitialize", role: opens, state: "open scope"},
+	{names: "C.CPLPopErrorHandler C.ncclGroupEnd C.nvtxRangePop C.MAPIUninitialize", role: closes, state: "open scope"},
+
 	// The JNI specification. C reaches these through the members of a JavaVM or a JNIEnv.
 	{names: "C.JNI_CreateJavaVM C.AttachCurrentThread*", role: opens, state: jvm},
 	{names: "C.DetachCurrentThread", role: closes, state: jvm},
@@ -347,6 +378,7 @@ var known = []rule{
 
 	// ptrace(2), and Microsoft's page on WaitForDebugEvent.
 	{names: "C.DebugActiveProcess", role: opens, state: tracees},
+	{names: "C.CreateProcess syscall.CreateProcess " + xwindows + ".CreateProcess", when: constantArg(5, func(flags int64) bool { return flags&3 != 0 }), role: opens, state: tracees},
 	{names: "C.WaitForDebugEvent* C.ContinueDebugEvent", role: uses, state: tracees},
 	{names: "C.DebugActiveProcessStop", role: closes, state: tracees},
 	{names: "linux.PtraceAttach linux.PtraceSeize", role: opens, state: tracees},
@@ -357,27 +389,42 @@ var known = []rule{
 	// Microsoft's pages on RevertToSelf, CoInitializeEx, RoInitialize, OpenClipboard,
 	// GetMessage, DestroyWindow, PostQuitMessage, UnregisterHotKey, UnhookWinEvent and
 	// low-level hooks, and on each function that sets something for a thread. A final A or W is dropped from a name.
-	{names: "C.ImpersonateSelf C.ImpersonateLoggedOnUser C.ImpersonateNamedPipeClient C.ImpersonateAnonymousToken C.ImpersonateSecurityContext C.RpcImpersonateClient C.SetThreadToken C.CoImpersonateClient", role: changes, state: impersonation},
+	{names: "C.ImpersonateSelf C.RtlImpersonateSelf C.NtImpersonateThread C.ImpersonateLoggedOnUser C.ImpersonateNamedPipeClient C.ImpersonateAnonymousToken C.ImpersonateSecurityContext C.RpcImpersonateClient C.SetThreadToken C.CoImpersonateClient", role: changes, state: impersonation},
 	{names: "C.RevertToSelf C.CoRevertToSelf C.RevertSecurityContext C.RpcRevertToSelf*", role: closes, state: impersonation},
+	{names: opensFile, role: inherits, state: impersonation},
 	{names: "C.OpenThreadToken", role: expects, state: impersonation},
 	{names: "C.SetThreadDesktop C.SetCurrentThreadCompartmentId C.SetThreadDpiAwarenessContext C.SetThreadErrorMode C.SetThreadExecutionState C.SetThreadLocale C.SetThreadUILanguage C.SetThreadPreferredUILanguages C.AttachThreadInput C.BlockInput", role: changes, state: settings},
 	{names: "C.GetThreadDesktop C.GetCurrentThreadCompartmentId", role: reads, state: settings},
 	{names: "C.OpenInputDesktop", role: reads, state: settings},
+	{names: "C.SetThreadInformation C.SetThreadPriorityBoost C.SetThreadSelectedCpuSets C.SetThreadDpiHostingBehavior C.EventActivityIdControl C.ImpersonateDdeClientWindow", role: changes, state: settings, guessed: true},
+	{names: "C.EvtQuery C.MsiOpen*", role: opens, state: "handles", guessed: true},
+	{names: "C.EvtNext C.EvtSeek", role: expects, state: "handles"},
+	{names: "C.MsiCloseHandle", role: closes, state: "handles", guessed: true},
 	{names: "C.ActivateActCtx", role: opens, state: "activation context"},
 	{names: "C.DeactivateActCtx", role: closes, state: "activation context"},
 	{names: "C.Wow64DisableWow64FsRedirection", role: changes, state: "file system redirection"},
 	{names: "C.Wow64RevertWow64FsRedirection", role: closes, state: "file system redirection"},
-	{names: "C.CoInitialize C.CoInitializeEx C.OleInitialize C.RoInitialize", role: opens, state: com},
+	{names: "C.CoInitialize C.OleInitialize", role: opens, state: com, kinds: singleThreaded},
+	{names: "C.CoInitializeEx C.RoInitialize", role: opens, state: com},
 	{names: "C.CoUninitialize C.OleUninitialize C.RoUninitialize", role: closes, state: com},
-	{names: "C.CoCreateInstance* C.CoGetObject C.GetActiveObject C.RoGetActivationFactory C.RoActivateInstance C.SHBrowseForFolder C.SHOpenFolderAndSelectItems C.SHCreateItemFromParsingName C.SHGetFileInfo C.CoGetClassObject C.RegisterDragDrop C.Ole[GS]etClipboard", role: expects, state: com},
+	{names: "C.CoCreateInstance* C.CoGetObject C.GetActiveObject C.RoGetActivationFactory C.RoActivateInstance C.SHBrowseForFolder C.SHOpenFolderAndSelectItems C.SHFileOperation C.CoSetProxyBlanket C.CoInitializeSecurity C.CoRegisterClassObject C.CoGetInterfaceAndReleaseStream C.CreateCoreWebView2Environment* C.SHCreateItemFromParsingName C.SHGetFileInfo C.CoGetClassObject C.RegisterDragDrop C.Ole[GS]etClipboard", role: expects, state: com},
 	{names: "C.OpenClipboard", role: opens, state: clipboard},
 	{names: "C.CloseClipboard", role: closes, state: clipboard},
 	{names: "C.EmptyClipboard C.[GS]etClipboardData C.EnumClipboardFormats", role: uses, state: clipboard},
-	{names: "C.CreateWindowEx C.CreateDialog*Param C.RegisterHotKey C.SetWinEventHook C.SetWindowsHookEx", role: opens, state: messages},
+	{names: "C.CreateWindowEx C.CreateDialog*Param C.RegisterHotKey C.SetWinEventHook C.SetWindowsHookEx C.DdeInitialize", role: opens, state: messages},
 	{names: "C.GetMessage", role: closes, state: messages},
 	{names: "C.GetMessage", role: opens, state: messages, guessed: true},
-	{names: "C.DispatchMessage", role: expects, state: messages},
-	{names: "C.PeekMessage C.DestroyWindow C.PostQuitMessage C.UnregisterHotKey C.UnhookWinEvent C.SetFocus C.SetActiveWindow C.SetCapture C.ReleaseCapture C.TrackPopupMenu* C.SetWindowSubclass", role: uses, state: messages},
+	{names: "C.DispatchMessage C.MsgWaitForMultipleObjects*", role: expects, state: messages},
+	{names: "C.PeekMessage C.DestroyWindow C.PostQuitMessage C.UnregisterHotKey C.UnhookWinEvent C.SetFocus C.SetActiveWindow C.SetCapture C.ReleaseCapture C.TrackPopupMenu* C.AnimateWindow C.RemoveWindowSubclass C.CreateCaret C.SetWindowSubclass", role: uses, state: messages},
+
+	// Microsoft's pages on asynchronous procedure calls, which run on the thread that asked for them,
+	// and on requests that belong to a thread: CancelIo, and RegNotifyChangeKeyValue without REG_NOTIFY_THREAD_AGNOSTIC.
+	{names: "C.ReadFileEx C.WriteFileEx C.NotifyServiceStatusChange", role: opens, state: completions},
+	{names: "C.SleepEx C.WaitForSingleObjectEx C.WaitForMultipleObjectsEx", role: expects, state: completions},
+	{names: in(xwindows, "RegNotifyChangeKeyValue"), when: both(argBits(2, anyThread, 0), argIsTrue(4)), role: opens, state: requests},
+	{names: "C.RegNotifyChangeKeyValue", when: both(argBits(2, anyThread, 0), argIsTrue(4)), role: opens, state: requests},
+	{names: "C.WaitForSingleObject C.WaitForMultipleObjects", role: expects, state: requests},
+	{names: "C.CancelIo syscall.CancelIo", role: uses, state: requests},
 
 	// The pages on wglMakeCurrent, glXMakeCurrent and eglMakeCurrent, glfw3.h and SDL_video.h.
 	// Loaders made by Glow call glFoo through a C function named glowFoo.
@@ -407,18 +454,19 @@ var known = []rule{
 	{names: "C.SDL_PumpEvents C.SDL_PollEvent C.SDL_WaitEvent* C.SDL_Render* C.SDL_CreateTexture* C.SDL_UpdateTexture C.SDL_DestroyTexture C.SDL_DestroyRenderer C.SDL_SetWindow[BFIMPRST]* C.SDL_DestroyWindow C.SDL_ShowWindow C.SDL_HideWindow", role: needsMain, state: "SDL"},
 
 	// The toolkits of raylib, libui, IUP, GLUT and webview run on the thread that starts them.
-	{names: "C.InitWindow C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
+	{names: "C.InitWindow C.al_create_display C.elm_init C.cef_initialize C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
 	{names: "C.uiInit C.glutInit", role: startsMain, state: toolkit},
-	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run", role: uses, state: toolkit},
+	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run C.elm_run C.cef_run_message_loop C.cef_do_message_loop_work C.ecore_main_loop_begin C.al_flip_display", role: uses, state: toolkit},
 
-	// AppKit; see also cocoaMessages.
-	{names: "C.NSApplicationMain", role: needsMain, state: cocoa},
+	// Apple's Thread Safety Summary, and TextInputSources.h.
+	{names: `C.NSApplicationMain C.TISCopyCurrentKeyboard* C.TISGetInputSourceProperty objc.NSApp.run objc.NSWindow.alloc objc.sharedApplication
+		objc.initWithContentRect objc.makeKeyAndOrderFront objc.systemStatusBar objc.runModal* objc.nextEventMatchingMask`, role: needsMain, state: cocoa},
 
 	// Apple's pages on CFRunLoop and autorelease pools, and the threading sections of GTK and GLib.
 	{names: "C.CFRunLoopGetCurrent", role: opens, state: runLoop},
 	{names: "C.CFRunLoopRun C.CFRunLoopRunInMode", role: expects, state: runLoop},
-	{names: "C.objc_autoreleasePoolPush", role: opens, state: "autorelease pool"},
-	{names: "C.objc_autoreleasePoolPop", role: closes, state: "autorelease pool"},
+	{names: "C.objc_autoreleasePoolPush objc.NSAutoreleasePool", role: opens, state: "autorelease pool"},
+	{names: "C.objc_autoreleasePoolPop objc.drain", role: closes, state: "autorelease pool"},
 	{names: "C.gtk_init C.gtk_init_check C.gtk_init_with_args C.g_application_run", role: opens, state: gtk},
 	{names: `C.gtk_main C.gtk_main_iteration* C.gtk_main_quit C.gtk_widget_* C.gtk_window_* C.gtk_container_* C.gtk_box_* C.gtk_*dialog_* C.gtk_*menu_*
 		C.gtk_label_* C.gtk_*button_* C.gtk_entry_* C.gtk_image_* C.gtk_text_* C.gtk_tree_view_* C.gtk_*_store_* C.gtk_progress_bar_* C.gtk_notebook_*
@@ -441,6 +489,3 @@ var known = []rule{
 func in(pkg, names string) string {
 	return pkg + "." + strings.ReplaceAll(names, " ", " "+pkg+".")
 }
-
-// cocoaMessages are the Objective-C messages that AppKit takes only on the main thread.
-var cocoaMessages = []string{"NSApp run", "NSWindow alloc", "NSApplication sharedApplication", "NSStatusBar systemStatusBar", "runModal", "nextEventMatchingMask"}

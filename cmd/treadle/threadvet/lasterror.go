@@ -14,6 +14,32 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
+// learnErrors finds the C functions that read an error from an object, by their names, and
+// that the package nonetheless makes a habit of locking for. Their errors are the thread's.
+func (c *checker) learnErrors() {
+	type count struct{ locked, all int }
+	calls := make(map[*function]count)
+	for _, f := range c.funcs {
+		for _, s := range filter(f.sites, func(s *site) bool { return len(s.callees) == 1 }) {
+			n := calls[s.callees[0].fn]
+			if n.all++; s.held() {
+				n.locked++
+			}
+			calls[s.callees[0].fn] = n
+		}
+	}
+	for _, f := range c.funcs {
+		outer := f
+		if f.Parent() != nil { // cgo puts a call with a pointer in a literal.
+			outer = c.bySSA[f.Parent()]
+		}
+		foreign := filter(f.sites, func(s *site) bool { return s.foreign != "" && c.rulesFor(s.foreign) == nil && !s.deferred() })
+		if n := calls[outer]; n.locked >= minHabit && 2*n.locked > n.all && len(foreign) > 0 && namesError.MatchString(outer.Name()) {
+			c.rules[foreign[0].foreign] = []rule{{role: readsError, state: lastError}}
+		}
+	}
+}
+
 func (c *checker) checkLastError(f *function) {
 	readers := f.steps(anyState, readsError)
 	if readers == nil {

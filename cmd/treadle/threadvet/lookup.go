@@ -14,8 +14,15 @@ type pattern struct {
 	rule         rule
 }
 
+func ruleAt(i int) rule {
+	r := known[i]
+	r.index = i
+	return r
+}
+
 var patterns = sync.OnceValue(func() (all []pattern) {
-	for _, r := range known {
+	for i := range known {
+		r := ruleAt(i)
 		for glob := range strings.FieldsSeq(r.names) {
 			prefix := glob
 			if i := strings.IndexAny(glob, "*?["); i >= 0 {
@@ -61,11 +68,17 @@ func (c *checker) rulesOf(fn *types.Func) []rule {
 		return nil
 	}
 	rules := c.rulesFor(tableName(fn))
-	// Wrappers of prctl are common, and their facts cannot say which option they are given.
-	if (isLinuxSyscalls(fn.Pkg()) || fn.Name() == "Prctl" && fn.Pkg() != c.Pkg) && fn.Signature().Recv() == nil {
+	if isLinuxSyscalls(fn.Pkg()) && fn.Signature().Recv() == nil {
 		return slices.Concat(rules, c.rulesFor("linux."+fn.Name()))
 	}
+	if rules == nil && isWindowsSyscalls(fn.Pkg()) && !strings.Contains(fn.Name(), "UTF16") && fn.Signature().Recv() == nil {
+		return []rule{{role: callsC, state: anyError}}
+	}
 	return rules
+}
+
+func isWindowsSyscalls(p *types.Package) bool {
+	return p.Path() == "syscall" && p.Scope().Lookup("LoadDLL") != nil
 }
 
 func isLinuxSyscalls(p *types.Package) bool {

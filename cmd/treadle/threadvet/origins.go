@@ -27,12 +27,21 @@ type origin struct {
 // unlocked, and not merely with a function that anyone may call.
 func (o *origin) certain() bool { return o != nil && o.place != unknown }
 
+// where says where the chain runs.
+func (o *origin) where() string {
+	if o.place.detached() {
+		return "in " + o.place.String()
+	}
+	return "on the caller's thread"
+}
+
 // findOrigins gives an origin to each function that can run with no lock held.
 func (c *checker) findOrigins() {
 	for _, f := range c.funcs {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
 	c.findCalledLocked()
+	c.toolkit, c.unaware = c.findToolkit(), c.findUnaware()
 	c.callersLock = slices.ContainsFunc(c.Files, func(file *ast.File) bool { return mentionsLock.MatchString(file.Doc.Text()) }) ||
 		slices.ContainsFunc(c.funcs, func(f *function) bool {
 			return f.exported() && f.summary.Locks.only(positive) && !f.does(func(s *site) bool { return s.foreign != "" || s.doesWork() })

@@ -9,7 +9,9 @@ package threadvet
 import (
 	"fmt"
 	"go/types"
+	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -17,52 +19,80 @@ import (
 // A need is a state that the functions of some holder use or end, and do not set up.
 type need struct {
 	state  string
-	holder types.Object // a type with methods, or a function with literals
+	holder types.Object // a type with methods, a function with literals, or nil for the whole package
 }
 
 // findNeeds returns a step for each need of the functions that anyone may call.
 func (c *checker) findNeeds() map[need]step {
 	needs := make(map[need]step)
-	for _, f := range filter(c.funcs, func(f *function) bool { return f.origin != nil }) {
+	for _, f := range filter(c.funcs, func(f *function) bool { return f.origin != nil && !c.inTest(f.Pos()) }) {
 		var holder types.Object
-		roles := []role{closes, uses}
 		switch {
 		case f.Parent() != nil && f.flow.escapes:
-			holder, roles = f.Parent().Object(), append(roles, changes) // It puts the state back.
+			holder = f.Parent().Object()
 		case f.exported() && receiverType(f) != nil:
 			holder = receiverType(f)
 		}
-		setUp := f.states(opens)
-		for _, s := range f.steps(anyState, roles...) {
-			if holder != nil && !f.contains[s.State] && !slices.Contains(setUp, s.State) {
+		setUp := filter(f.steps(anyState, opens), func(s step) bool { return !s.Guessed })
+		for _, s := range f.steps(anyState, closes, uses, expects, changes) {
+			putsBack := f.Signature.Params().Len() == 0 && (f.Parent() != nil || undoingName.MatchString(f.Name()))
+			if s.Role == changes && !putsBack || s.Role == expects && s.State != com || f.contains[s.State] && s.Role != closes ||
+				slices.ContainsFunc(setUp, func(own step) bool { return own.State == s.State }) {
+				continue
+			}
+			if holder != nil {
 				needs[need{s.State, holder}] = s
+			}
+			if f.exposed() && s.Role != changes && !s.Guessed && !states[s.State].callersLock && !c.callersLock {
+				needs[need{s.State, nil}] = s
 			}
 		}
 	}
 	return needs
 }
 
-// checkLeftToMethods reports a function that sets a state up and returns with no
-// lock, although a method of its type, or a function that it returns, needs the state.
+var undoingName = regexp.MustCompile(`(?i)^(re(lease|store|set|vert)|close|stop|end|allow|exit|leave|un[a-z]+|dis)`)
+
+// checkLeftToMethods reports a function that sets a state up and returns with no lock, although a method
+// of its type, a function that it returns, or another of the package's, needs the state.
 func (c *checker) checkLeftToMethods() {
 	needs := c.findNeeds()
 	for _, f := range c.funcs {
-		if !f.exposed() || f.summary.Locks.mayLock() || c.inTest(f.Pos()) {
+		inInit := f.isInit() && !c.fact.LocksMain
+		if !f.exposed() && !inInit || f.summary.Locks.mayLock() || c.inTest(f.Pos()) {
 			continue
 		}
 		for _, first := range f.steps(anyState, opens, changes) {
-			if f.contains[first.State] || first.reported || first.isBinding() || first.deferred() || first.Role == changes && !first.unlocked() {
+			if f.contains[first.State] || first.reported || first.source.in.isInit() && first.source.in != f || first.isBinding() || first.deferred() || first.Role == changes && !first.unlocked() {
 				continue
 			}
-			for _, holder := range []types.Object{f.Object(), receiverType(f), c.resultType(f)} {
-				if last, ok := needs[need{first.State, holder}]; ok && (!first.Guessed || last.Role == closes) && c.blame(f, first.effect) {
-					problem := fmt.Sprintf("%s, and %s returns with no lock, although %s on line %d must run on that thread: %s",
-						describe(first.effect), f.Name(), last.name(), c.line(last.site), harm(first.effect))
-					c.reportStep("thread-state", first, problem, "stay locked until then, or say in the doc comment that callers must lock the thread", nil)
+			for _, holder := range holdersFor(f, c.resultType(f)) {
+				last, ok := needs[need{first.State, holder}]
+				if !ok || last.in == f || first.Guessed && last.Role != closes || last.Role == expects && first.Kinds != singleThreaded || !inInit && !c.blame(f, first.effect) {
+					continue
 				}
+				name, _, _ := strings.Cut(f.Name(), "#") // as in init#1
+				problem := fmt.Sprintf("%s, and %s returns with no lock, although %s on line %d must run on that thread: %s",
+					describe(first.effect), name, last.name(), c.line(last.site), harm(first.effect))
+				c.reportStep("thread-state", first, problem, "stay locked until then, or say in the doc comment that callers must lock the thread", nil)
 			}
 		}
 	}
+}
+
+// holdersFor returns the holders whose needs f may be there to meet. Only the
+// outermost function leaves a state to the whole package.
+func holdersFor(f *function, result *types.TypeName) (all []types.Object) {
+	if f.Object() != nil {
+		all = append(all, f.Object())
+	}
+	for _, named := range filter([]*types.TypeName{receiverType(f), result}, func(named *types.TypeName) bool { return named != nil }) {
+		all = append(all, named)
+	}
+	if (f.isInit() || f.origin.root == f && !f.origin.certain()) && f.steps(anyState, closes) == nil {
+		all = append(all, nil)
+	}
+	return all
 }
 
 func receiverType(f *function) *types.TypeName {
@@ -75,7 +105,7 @@ func receiverType(f *function) *types.TypeName {
 // checkPrivateStates reports a function that needs a state which its package
 // sets up elsewhere, under a lock that the function's caller cannot hold.
 func (c *checker) checkPrivateStates() {
-	owners := c.findOwners()
+	owners, apartment := c.findOwners(), c.findApartment()
 	for _, f := range c.funcs {
 		if !f.exposed() || f.origin.root != f || c.inTest(f.Pos()) || !f.exported() && !f.origin.certain() {
 			continue // One that is only stored is most likely a callback, which runs on the thread.
@@ -83,15 +113,18 @@ func (c *checker) checkPrivateStates() {
 		setUp := f.states(opens, needsLock)
 		for _, s := range f.steps(anyState, uses, expects) {
 			owner := owners[ownership{s.State, s.Role}]
-			if owner == nil || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {
+			if owner == nil && s.State == com && f.origin.place.detached() {
+				owner = apartment
+			}
+			if owner == nil || s.Guessed && s.State == com && !f.origin.certain() || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {
 				continue
 			}
 			f.blamed[s.State] = true
 			problem := fmt.Sprintf("%s, which %s sets up", describe(s.effect), owner.Name())
-			if s.Role == expects {
+			if s.Role == expects && owner.contains[com] && owner.Parent() == nil && !c.onlyIn(owner, place.detached) {
 				c.reportStep("thread-state", s, problem+" and ends again before it returns", "lock the thread and set it up here", nil)
 			} else {
-				c.reportStep("wrong-goroutine", s, problem+" on a thread that it locks, but this runs on the caller's thread", sendToOwner, nil)
+				c.reportStep("wrong-goroutine", s, problem+" on its own thread, but this runs "+f.origin.where(), sendToOwner, nil)
 			}
 		}
 	}
@@ -138,11 +171,14 @@ func (s *site) hidesSetUp() bool {
 	}))
 }
 
-// runsOnWindow reports whether the state is a message queue, and f a method of a type that holds
-// another package's window. Such methods are called on the thread that made the window.
+// runsOnWindow reports whether the state is a message queue, and f part of a toolkit or a method of a type
+// that holds another package's window. Such functions are called on the thread that made the window.
 func (c *checker) runsOnWindow(f *function, state string) bool {
 	if state != messages || receiverType(f) == nil || f.origin.certain() {
 		return false
+	}
+	if c.toolkit {
+		return true
 	}
 	holder, ok := receiverType(f).Type().Underlying().(*types.Struct)
 	return ok && slices.ContainsFunc(slices.Collect(holder.Fields()), func(field *types.Var) bool {
@@ -151,6 +187,29 @@ func (c *checker) runsOnWindow(f *function, state string) bool {
 			return slices.ContainsFunc(effects, func(e effect) bool { return e.is(messages, uses) })
 		})
 	})
+}
+
+// findApartment returns a function that sets up a single-threaded COM apartment, unless the package sets up another kind too.
+func (c *checker) findApartment() (found *function) {
+	for _, f := range filter(c.funcs, func(f *function) bool { return !c.inTest(f.Pos()) }) {
+		for _, s := range filter(f.steps(com, opens), func(s step) bool { return s.source == s.site }) {
+			if s.Kinds != singleThreaded {
+				return nil
+			}
+			found = f
+		}
+	}
+	return found
+}
+
+// findToolkit reports whether the package locks a thread, and makes too many kinds of window to be a program's own.
+func (c *checker) findToolkit() bool {
+	makers := filter(c.funcs, func(f *function) bool {
+		return f.does(func(s *site) bool {
+			return s.call() != nil && calledFunc(s.call()) != nil && strings.HasPrefix(calledFunc(s.call()).Name(), "CreateWindow")
+		})
+	})
+	return c.fact.Locks && len(makers) >= minHabit
 }
 
 // An ownership is a state, and the role of the steps that cannot do without its owner's thread.
@@ -174,7 +233,7 @@ func (c *checker) findOwners() map[ownership]*function {
 			}
 			owners[ownership{s.State, uses}] = f
 			// While a goroutine keeps the state up, the default of the process may do.
-			if f.Parent() == nil && !ownGoroutine && s.State == com {
+			if s.State == com && (f.Parent() == nil && !ownGoroutine || s.Kinds == singleThreaded) {
 				owners[ownership{s.State, expects}] = f
 			}
 		}

@@ -18,7 +18,7 @@ import (
 func (c *checker) checkPdeathsig(f *function) {
 	starts := f.steps("", startsChild)
 	started, startedLocked := later(starts), later(filter(starts, func(s step) bool { return !s.unlocked() }))
-	endsEarly := len(starts) == 1 && starts[0].held() && starts[0].calls("os/exec.Cmd.Start") && c.lockEndsEarly(starts[0].site)
+	endsEarly := len(starts) == 1 && starts[0].held() && c.lockEndsEarly(starts[0].site)
 	commands := c.newTracer(func(v ssa.Value) bool { _, isCall := v.(*ssa.Call); return !isCall })
 	for _, mark := range f.steps("", marksChild) {
 		start, ok := started[mark.site]
@@ -37,7 +37,7 @@ func (c *checker) checkPdeathsig(f *function) {
 			}
 		}
 		if f.exposed() && !safe {
-			c.reportPdeathsig(mark.source, start, "is started from a thread that is not locked")
+			c.reportPdeathsig(mark.source, start, notLocked)
 		} else if f.exposed() && endsEarly {
 			c.reportPdeathsig(mark.source, start, "outlives the lock on the thread that starts it")
 		}
@@ -60,13 +60,15 @@ func (f *function) moveTracingToStart() {
 	}
 }
 
+const notLocked = "is started from a thread that is not locked for as long as it runs"
+
 // childMarks is blamed on a function whose Pdeathsig has been followed to a start.
 const childMarks = "Pdeathsig"
 
 // lockEndsEarly reports whether the thread is given up after start, with no wait of any kind.
 func (c *checker) lockEndsEarly(start *site) bool {
 	f := start.in
-	if !f.summary.Locks.only(level) && !c.onlyIn(f, place.detached) {
+	if !start.calls("os/exec.Cmd.Start") || !f.summary.Locks.only(level) && !c.onlyIn(f, place.detached) {
 		return false
 	}
 	succeeded, _ := start.outcomes()
@@ -82,7 +84,7 @@ func (c *checker) mayWait(s *site) bool {
 		fn := calledFunc(s.call())
 		_, builtin := s.call().Value.(*ssa.Builtin)
 		return !builtin && (fn == nil || fn.Pkg() == nil || fn.Pkg() == c.Pkg ||
-			strings.Contains(fn.Pkg().Path(), ".") || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
+			strings.Contains(fn.Pkg().Path(), ".") && !logsText.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
 	}
 	return false
 }
@@ -93,7 +95,7 @@ func (c *checker) checkStoredCommands() {
 	var starts []step
 	givenAway := make(map[*site]bool) // An exported function may be there to give the command to its caller.
 	for _, f := range c.funcs {
-		if signature := f.Signature.String(); f.exported() && (strings.Contains(signature, "exec.Cmd") || strings.Contains(signature, "SysProcAttr")) {
+		if signature := f.Signature.String(); f.exported() && !c.unaware && (strings.Contains(signature, "exec.Cmd") || strings.Contains(signature, "SysProcAttr")) {
 			for _, mark := range f.steps("", marksChild) {
 				givenAway[mark.source] = true
 			}
@@ -111,7 +113,7 @@ func (c *checker) checkStoredCommands() {
 			switch {
 			case mark.source != mark.site || f.blamed[childMarks] || c.inTest(f.Pos()) || givenAway[mark.site]:
 			case i >= 0:
-				c.reportPdeathsig(mark.site, starts[i], "is started from a thread that is not locked")
+				c.reportPdeathsig(mark.site, starts[i], notLocked)
 			case !c.fact.Locks && f.exposed():
 				c.reportPdeathsig(mark.site, mark, "is made by a package that locks no thread")
 			}

@@ -23,6 +23,7 @@ const threadSelf = "thread-self"
 
 var (
 	taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
+	recordsID     = regexp.MustCompile(`^os\.(File\.)?Write|\.(Put|Update|Store)$`) // as in a cgroup's file, or a filter's map
 	systemPackage = regexp.MustCompile(`^(syscall|golang.org/x/sys/\w+)\.`)
 )
 
@@ -33,6 +34,7 @@ var firstThreadFiles = map[int64]*regexp.Regexp{
 	utsKind:    regexp.MustCompile(`^/proc/self/ns/uts`),
 	ipcKind:    regexp.MustCompile(`^/proc/self/ns/ipc`),
 	cgroupKind: regexp.MustCompile(`^/proc/self/ns/cgroup`),
+	everyKind:  regexp.MustCompile(`^/proc/self/ns/\?$`),
 }
 
 // findProcEffects adds the effects of a call that is given a path in /proc.
@@ -60,7 +62,7 @@ func (s *site) findProcEffects() {
 		if (strings.Contains(path, threadSelf+"/attr/") || strings.Contains(path, "/task/?/attr/")) && opensForWriting(tableName(fn), args) {
 			add(changes, labels, everyKind)
 		}
-		if strings.HasPrefix(path, "/proc/self/attr/") && opensForWriting(tableName(fn), args) {
+		if (strings.HasPrefix(path, "/proc/self/attr/") || path == "/proc/self/loginuid") && opensForWriting(tableName(fn), args) {
 			add(needsMain, labels, everyKind) // A thread may write only its own.
 		}
 		for kind, files := range firstThreadFiles {
@@ -156,13 +158,16 @@ func (c *checker) checkProcPaths(f *function) {
 		if id.Role == returnsID && namesTask {
 			id.Role, id.State = returnsPath, state
 		}
+		if id.Role == returnsID && !id.Locked && !id.held() && isKept(value) && c.blame(f, effect{Role: opens, State: threadID, Path: id.Path, source: id.source}) {
+			c.reportStep("thread-state", id, "the result of "+id.name()+" is kept, but no lock keeps the goroutine on that thread", "take the ID under runtime.LockOSThread", nil)
+		}
 		for _, use := range paths.uses(value) {
 			switch s := use.site; {
 			case s.returns():
 				f.pass(id.effect)
 			case id.Role == returnsPath:
 				c.checkProcPath(id, s, id.State, changed.has(s))
-			case s.foreign != "" || systemPackage.MatchString(tableName(calledFunc(s.call()))):
+			case s.foreign != "" || systemPackage.MatchString(tableName(calledFunc(s.call()))) || recordsID.MatchString(tableName(calledFunc(s.call()))):
 				c.checkProcPath(id, s, threadID, changed.has(s) || s.has(anyState, changes, opens))
 			default:
 				for _, e := range filter(s.effects, func(e effect) bool { return e.Role == buildsPath }) {
@@ -171,6 +176,21 @@ func (c *checker) checkProcPaths(f *function) {
 			}
 		}
 	}
+}
+
+// isKept reports whether v is sent, or stored in a package's variable or in an object that was made elsewhere.
+func isKept(v ssa.Value) bool {
+	return slices.ContainsFunc(referrers(v), func(instr ssa.Instruction) bool {
+		switch instr := instr.(type) {
+		case *ssa.Convert:
+			return isKept(instr)
+		case *ssa.Store:
+			field, isField := instr.Addr.(*ssa.FieldAddr)
+			return variableAt(instr.Addr) != nil && (!isField || isParameter(field.X))
+		}
+		_, sent := instr.(*ssa.Send)
+		return sent
+	})
 }
 
 func (c *checker) checkProcPath(id step, use *site, state string, changed bool) {

@@ -161,7 +161,7 @@ func (c *checker) blame(f *function, e effect) bool {
 	case readsError: // Nobody would guess that a function needs the lock just to report an error.
 		exposed = exposed || f.exported() && f.calledLocked && !c.asksForLock(f) && !c.fact.LocksMain && !c.inTest(f.Pos())
 	}
-	excused := !f.origin.certain() && (c.callersLock && !f.contains[e.State] ||
+	excused := !f.origin.certain() && (c.callersLock && (!f.contains[e.State] || e.Guessed && e.Role == opens) ||
 		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain) || f.exposed() && c.runsOnWindow(f.origin.root, e.State))
 	f.blamed[e.State] = exposed && !excused
 	// Another package's last errors are too many to report at each call.

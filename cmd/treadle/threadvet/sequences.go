@@ -155,7 +155,10 @@ func (s *site) library() *types.Package {
 
 // isBinding reports whether the step's function is named after the C function that it calls.
 func (s step) isBinding() bool {
-	return len(s.Path) <= 2 && !slices.ContainsFunc(words.FindAllString(s.in.Name(), -1), func(word string) bool {
-		return !strings.Contains(strings.ToLower(s.name()), strings.ToLower(word))
-	}) && (s.foreign != "" || s.in.Pkg.Func(s.Path[0]) != nil)
+	if s.in.isInit() || isTest(s.in) {
+		return false
+	}
+	own := words.FindAllString(s.in.Name(), -1)
+	others := filter(own, func(word string) bool { return !strings.Contains(strings.ToLower(s.name()), strings.ToLower(word)) })
+	return len(s.Path) <= 3 && len(others) <= len(own)/3 && (s.foreign != "" || len(own) > 1 && len(others) == 0 || s.in.Pkg.Func(s.Path[0]) != nil)
 }

@@ -8,10 +8,12 @@ package threadvet
 //	step = ccall.Func(C.address_of_step())
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +30,7 @@ func (*symbolFact) AFact() {}
 
 // findsSymbol reports whether a function of this name looks a symbol up in a shared library.
 func findsSymbol(name string) bool {
-	return slices.Contains([]string{"NewProc", "FindProc", "MustFindProc", "GetProcAddress", "MustGetProcAddress", "Dlsym", "RegisterLibFunc"}, name)
+	return slices.Contains([]string{"NewProc", "FindProc", "MustFindProc", "GetProcAddress", "MustGetProcAddress", "Dlsym", "GetSymbol", "RegisterLibFunc"}, name)
 }
 
 func (c *checker) findSymbols() {
@@ -46,7 +48,7 @@ func (c *checker) findSymbols() {
 			switch instr := instr.(type) {
 			case *ssa.Store:
 				if local, name := localAt(instr.Addr), c.symbol(instr.Val); local == nil {
-					c.bind(variableAt(instr.Addr), name)
+					c.bind(variableAt(instr.Addr), cmp.Or(name, reexported(instr)))
 				} else if name != "" {
 					c.localSymbols[local] = name
 				}
@@ -67,6 +69,17 @@ func (c *checker) findSymbols() {
 			c.ExportObjectFact(v, &symbolFact{name})
 		}
 	}
+}
+
+// reexported returns the table's name for a system call's function that is stored in
+// an exported variable, as packages do that hide the differences between systems.
+func reexported(store *ssa.Store) string {
+	global, _ := store.Addr.(*ssa.Global)
+	fn, _ := store.Val.(*ssa.Function)
+	if global == nil || !token.IsExported(global.Name()) || fn == nil || fn.Pkg == nil || !isLinuxSyscalls(fn.Pkg.Pkg) {
+		return ""
+	}
+	return "linux." + fn.Name()
 }
 
 // findListedSymbols finds a variable's address beside a name, as in a list of
@@ -95,8 +108,12 @@ func (c *checker) findListedSymbols() {
 					variables = append(variables, v)
 				}
 			}
-			if len(variables) == 1 && len(names) == 1 {
+			switch {
+			case len(variables) != 1:
+			case len(names) == 1:
 				c.bind(variables[0], "C."+names[0])
+			case isFunc(variables[0].Type()) && c.symbols[variables[0]] == "": // Its own name is the next best thing.
+				c.bind(variables[0], "C."+variables[0].Name())
 			}
 		}
 	}
@@ -151,15 +168,64 @@ func (c *checker) symbol(v ssa.Value) string {
 		if returned := c.source.addressReturnedBy(name); returned != "" {
 			return "C." + returned
 		}
-		switch {
-		case len(args) == 0:
-		case name == "Addr", name == "_Cgo_ptr":
+		if len(args) > 0 && (name == "Addr" || name == "_Cgo_ptr") {
 			return c.symbol(args[0])
-		case findsSymbol(name), c.findsSymbols[v.Call.StaticCallee()]:
-			if name := stringValue(args[len(args)-1]); name != "" {
-				return "C." + name
-			}
 		}
+		return c.lookedUp(&v.Call)
 	}
 	return ""
+}
+
+// lookedUp returns the table's name for what a call looks up by name. A loader
+// that cannot be seen into is known by its being given a name that has rules.
+func (c *checker) lookedUp(call *ssa.CallCommon) string {
+	name := ""
+	for _, arg := range call.Args {
+		name = cmp.Or(stringValue(arg), name)
+	}
+	switch fn := calledFunc(call); {
+	case name == "" || fn == nil || fn.Pkg() == nil:
+	case isObjC(fn):
+		first, _, _ := strings.Cut(name, ":")
+		return "objc." + first
+	case findsSymbol(fn.Name()), c.findsSymbols[call.StaticCallee()]:
+		return "C." + name
+	case fn.Signature().Results().Len() > 0 && !isError(fn.Signature().Results().At(0).Type()) && !isStandard(fn.Pkg().Path()) && (c.rulesFor("C."+name) != nil || lastErrorName.MatchString(name) && !strings.Contains(name, " ")):
+		return "C." + name
+	}
+	return ""
+}
+
+// callsSymbol reports whether fn, which looks a symbol up, calls it too.
+func callsSymbol(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool {
+		return slices.ContainsFunc(b.Instrs, func(instr ssa.Instruction) bool {
+			call, ok := instr.(*ssa.Call)
+			return ok && callsAddress.MatchString(resultOf(call))
+		})
+	})
+}
+
+// isObjC reports whether fn belongs to a binding of the Objective-C runtime, such as purego's.
+func isObjC(fn *types.Func) bool { return fn.Pkg() != nil && fn.Pkg().Name() == "objc" }
+
+// message returns the table's name for an Objective-C message: that of its selector, or else of its class.
+func (c *checker) message(call *ssa.CallCommon) string {
+	for _, arg := range slices.Backward(call.Args) {
+		if name := c.symbol(arg); c.rulesFor(name) != nil {
+			return name
+		}
+	}
+	return "C.objc_msgSend"
+}
+
+// comMethod is any method of a COM object.
+const comMethod = "C.(a COM method)"
+
+var namesVTable = regexp.MustCompile(`(?i)vtbl|vtable`)
+
+// inVTable reports whether v is loaded from a COM object's table of methods.
+func inVTable(v ssa.Value) bool {
+	field, ok := loaded(unwrap(v)).(*ssa.FieldAddr)
+	return ok && namesVTable.MatchString(typeName(field.X.Type()))
 }

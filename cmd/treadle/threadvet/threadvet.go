@@ -50,6 +50,8 @@ type checker struct {
 	fact          packageFact
 	initLocksMain bool                 // this package's own initialization locks the main thread
 	callersLock   bool                 // it asks its users to lock, or has a function that does so for them
+	unaware       bool                 // it shows no sign of knowing that goroutines move
+	toolkit       bool                 // it is a library of widgets
 	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
 	directives    directives
 	source        cSource
@@ -146,6 +148,7 @@ func run(pass *analysis.Pass) (any, error) {
 		c.resolveCalls()
 		c.countLocks()
 		c.findOrigins()
+		c.learnErrors()
 		for _, f := range c.funcs {
 			c.analyze(f)
 		}
@@ -155,6 +158,8 @@ func run(pass *analysis.Pass) (any, error) {
 		c.checkLeftToMethods()
 		c.checkPrivateStates()
 		c.checkFreshThreads()
+		c.checkUnaware()
+		c.checkScopes()
 		c.checkStoredCommands()
 		c.checkMisuse()
 		c.checkMainLocks()
@@ -185,7 +190,7 @@ func (c *checker) analyze(f *function) {
 		c.checkDirtyUnlock(f, state)
 	}
 	c.checkPdeathsig(f)
-	f.summarize()
+	c.summarize(f)
 	f.maySetUp = f.steps(anyState, opens) != nil || f.does((*site).hidesSetUp)
 	f.computes = !f.does((*site).doesWork)
 }
@@ -205,6 +210,9 @@ func (c *checker) touchesThreads() bool {
 	}
 	for _, file := range c.Files {
 		for n := range ast.Preorder(file) {
+			if decl, ok := n.(*ast.FuncDecl); ok && strings.Contains(decl.Doc.Text(), "LockOSThread") {
+				return true
+			}
 			if lit, ok := n.(*ast.BasicLit); ok && strings.Contains(lit.Value, threadSelf) {
 				return true
 			}
@@ -220,7 +228,8 @@ func (c *checker) concernsThreads(obj types.Object) bool {
 			return slices.ContainsFunc(rules, rule.active)
 		}
 		var s summary
-		return findsSymbol(obj.Name()) || makesSystemCall(obj) || obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
+		return findsSymbol(obj.Name()) || makesSystemCall(obj) || callsDLL(obj) || isObjC(obj) ||
+			obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
 	case *types.Const:
 		return namedSystemCall(obj.Name()) != ""
 	case *types.Var:

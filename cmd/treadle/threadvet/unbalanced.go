@@ -45,6 +45,8 @@ func (c *checker) checkBalance() {
 			why = "and sets up nothing that needs the lock"
 		case paired >= minHabit:
 			why = "unlike the other functions that lock"
+		case !namesSetUp.MatchString(f.Name()) && f.Parent() == nil && !speaksOfThreads(c.commentsOn(f)):
+			why = "and sets up nothing that needs the lock"
 		default:
 			continue
 		}
@@ -53,6 +55,9 @@ func (c *checker) checkBalance() {
 	}
 }
 
+// A function with such a name may mean to keep its caller on the thread, or never return.
+var namesSetUp = regexp.MustCompile(`(?i)lock|thread|init|start|main|run|loop|set|new|open|create|begin|enter|attach|exec|serve|work|pin|bind|make|listen|show|launch|child`)
+
 // minHabit is how many functions of a package make a habit: of unlocking, or of never
 // unlocking. With fewer, what one of them does may as well be meant.
 const minHabit = 4
@@ -60,7 +65,7 @@ const minHabit = 4
 // staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.
 func (c *checker) staysLockedForNothing(f *function) bool {
 	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) })
-	return f.summary.Locks.only(positive) && len(f.sites) > 1 && f.exposed() && (f.origin.root != f || !f.origin.certain()) && !c.inTest(f.Pos()) &&
+	return f.summary.Locks.only(positive) && (f.exported() || f.origin == nil || f.origin.root != f) && len(f.sites) > 1 && f.exposed() && (f.origin.root != f || !f.origin.certain()) && !c.inTest(f.Pos()) &&
 		!leavesState && f.steps(anyState, changes) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
 }
 
@@ -154,6 +159,14 @@ var speaksOfLock = regexp.MustCompile(`(?i)unlock|locked`)
 // explained reports whether a comment in the function speaks of staying locked.
 func (c *checker) explained(f *function) bool {
 	return f.Syntax() != nil && speaksOfLock.MatchString(c.commentsIn(f.Syntax().Pos(), f.Syntax().End()))
+}
+
+// commentsOn returns the text of f's doc comment, and of the comments in it.
+func (c *checker) commentsOn(f *function) string {
+	if f.Syntax() == nil {
+		return ""
+	}
+	return f.doc().Text() + c.commentsIn(f.Syntax().Pos(), f.Syntax().End())
 }
 
 // commentsIn returns the text of the comments between two positions.

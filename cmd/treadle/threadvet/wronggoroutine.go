@@ -59,6 +59,12 @@ func (c *checker) checkHandover(s *site, h handover) {
 			if h.fn != nil {
 				h.fn.blamed[glContext], h.fn.blamed[sdlError] = true, true
 			}
+		case startsChild:
+			if h.place != inGoroutine || e.Locked || does(anyState, changes, needsLock) || h.fn != nil && h.fn.locks || len(c.changedAt(s)) == 0 {
+				continue
+			}
+			found.problem = fmt.Sprintf("%s runs in %s, so the child does not get the %s that this thread was given", e.name(), h.place, c.changedAt(s)[0].State)
+			found.mend = "start the child on the locked goroutine"
 		case inherits:
 			if h.place == inFinalizer || h.place == inHandler || e.Locked || does(e.State, changes, needsLock) ||
 				h.fn != nil && h.fn.contains[e.State] || !c.feelsChange(s, e) {

@@ -17,7 +17,7 @@ func Trace(pid int, done chan bool) {
 }
 
 func Resume(pid int) {
-	syscall.PtraceCont(pid, 0) // want `sets up on a thread that it locks`
+	syscall.PtraceCont(pid, 0) // want `sets up on its own thread`
 }
 
 func Script() {

@@ -72,6 +72,7 @@ func Start() {
 	C.xyz_configure()
 }
 
+// Pin keeps the calling thread on some CPUs.
 func Pin(set *unix.CPUSet) error {
 	if err := unix.SchedSetaffinity(0, set); err != nil {
 		unix.Sync()

@@ -59,3 +59,13 @@ func OneBranch(careful bool) error {
 	}
 	return cmd.Run()
 }
+
+func OnThreadThatEnds(cmd *exec.Cmd) error {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} // want `not locked for as long as it runs`
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		started <- cmd.Start()
+	}()
+	return <-started
+}

@@ -13,10 +13,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Enter is a thin binding, and EnterBoth is no more than two of them.
+// Enter is a thin binding.
 func Enter(fd int) error { return unix.Setns(fd, 0) }
 
 func EnterBoth(net, ipc int) {
+	Enter(net) // want `but EnterBoth neither locks`
+	Enter(ipc)
+}
+
+// EnterTwo moves the calling thread.
+func EnterTwo(net, ipc int) {
 	Enter(net)
 	Enter(ipc)
 }
@@ -37,8 +43,8 @@ func Spawn(fd int, set *unix.CPUSet, wg *sync.WaitGroup) {
 	wg.Go(func() {
 		unix.SchedSetaffinity(0, set) // want `CPU affinity`
 	})
-	go func() { unix.SchedSetaffinity(os.Getpid(), set) }()
-	go func() { syscall.Setuid(1) }() // acts on every thread
+	go func() { unix.SchedSetaffinity(os.Getpid(), set) }() // want `CPU affinity of the first .* alone`
+	go func() { syscall.Setuid(1) }()                       // acts on every thread
 	go func() {
 		syscall.RawSyscall(syscall.SYS_SETUID, 1, 0, 0) // want `SYS_SETUID changes the thread's credentials`
 	}()
@@ -158,7 +164,7 @@ func EnterAll(net, ipc int, uts string) {
 
 func EnterByName(net, ipc string) {
 	a, _ := os.Open(net)
-	Enter(int(a.Fd()))
+	Enter(int(a.Fd())) // want `no lock held until os.Open`
 	a.Close()
 	b, _ := os.Open(ipc)
 	Enter(int(b.Fd()))

@@ -52,7 +52,7 @@ func Loop() {
 }
 
 func Release(window uintptr) {
-	destroyWindow.Call(window) // want `which Loop sets up on a thread that it locks`
+	destroyWindow.Call(window) // want `which Loop sets up on its own thread`
 }
 
 func Pump() {

@@ -36,3 +36,15 @@ func Pairs() {
 	purego.SyscallN(attach) // want `vm_attach_thread sets up`
 	defer purego.SyscallN(detach)
 }
+
+var storeOpen, storeLastError func() int
+
+func LoadAll(names []string) {
+	load(&storeOpen, names[0])
+	load(&storeLastError, names[1])
+}
+
+func OpenStore() int {
+	storeOpen()
+	return storeLastError() // want `storeLastError may read another thread's error`
+}

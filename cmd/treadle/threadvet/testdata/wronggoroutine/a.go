@@ -53,7 +53,7 @@ func Animate() { go frame() }
 
 func frame() {
 	onMain <- func() { toolkit.Poll() }
-	toolkit.Poll() // want `must run on the library's thread, but a new goroutine does not`
+	toolkit.Poll() // want `must run on the library's thread, but this runs in a new goroutine`
 }
 
 func Run() {
