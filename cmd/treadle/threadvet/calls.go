@@ -23,6 +23,7 @@ type target struct {
 func (c *checker) resolveCalls() {
 	for _, f := range c.funcs {
 		for instr := range f.instructions() {
+			c.findReceives(instr)
 			switch instr := instr.(type) {
 			case *ssa.UnOp:
 				c.loads[variableAt(instr.X)] = append(c.loads[variableAt(instr.X)], instr)

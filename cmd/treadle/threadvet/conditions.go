@@ -86,6 +86,8 @@ func leavesUnset(v ssa.Value, field string) bool {
 const (
 	mountKind, cgroupKind, utsKind, ipcKind, netKind = 0x20000, 0x2000000, 0x4000000, 0x8000000, 0x40000000
 
+	fsKind = 0x200 // the root and the working directory
+
 	everyKind = -1
 )
 

@@ -46,6 +46,10 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 			f.does(func(s *site) bool { return s.dynamic() && isParameter(s.call().Value) }) {
 			c.checkMissingRestore(f, sets, nil)
 		}
+		// A thread that is left in a single-threaded apartment refuses the next goroutine any other kind.
+		if sets := f.steps(com, opens); state == com && len(sets) == 1 && sets[0].held() && sets[0].Kinds == singleThreaded && f.steps(com, closes) == nil && c.resultType(f) == nil {
+			c.checkMissingRestore(f, sets, nil)
+		}
 		if restores == nil && f.summary.Locks.mayLock() {
 			c.checkCleanups(f, filter(f.firstChanges(state), underLock))
 		}
@@ -89,8 +93,10 @@ func (c *checker) checkMissingRestore(f *function, firsts []step, restored neare
 		return
 	}
 	state := firsts[0].State
+	// No return to a namespace shares the thread's root and working directory again.
+	lasting := state == namespaces && firsts[0].Final && firsts[0].Kinds != everyKind && firsts[0].Kinds&(mountKind|fsKind) != 0
 	undoes := func(s *site) bool {
-		mayUndo := slices.ContainsFunc(s.effects, func(e effect) bool { return e.is(state, changes, closes) && !e.Final })
+		mayUndo := !lasting && slices.ContainsFunc(s.effects, func(e effect) bool { return e.is(state, changes, closes) && !e.Final })
 		mayReachAll := s.has(restrictions, expects) && !s.has(restrictions, changes) // as a filter with TSYNC does
 		return mayUndo || mayReachAll && state == restrictions || s.takesLock() || s.opaque() && (s.deferred() || len(restored) == 0 && !isParameter(s.call().Value))
 	}
@@ -111,6 +117,8 @@ func (c *checker) checkMissingRestore(f *function, firsts []step, restored neare
 		switch {
 		case undoneAtExit.has(change.site):
 			continue
+		case unlock != nil && lasting && len(f.steps(state, changes)) > 1:
+			found.problem, found.mend = fmt.Sprintf("the thread is unlocked (line %d) with a working directory of its own", c.line(unlock)), stayLocked
 		case unlock != nil && restored.has(change.site):
 			found.problem = fmt.Sprintf("on some path the thread is unlocked before that is undone (line %d)", c.line(unlock))
 		case unlock != nil:

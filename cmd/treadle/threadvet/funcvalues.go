@@ -1,6 +1,7 @@
 package threadvet
 
 import (
+	"go/token"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -107,6 +108,12 @@ func (w *flowWalker) use(v ssa.Value, instr ssa.Instruction) {
 		default:
 			w.escapes = true
 		}
+	case *ssa.Send:
+		w.channel(instr.Chan)
+	case *ssa.Select:
+		for _, state := range filter(instr.States, func(state *ssa.SelectState) bool { return state.Send == v }) {
+			w.channel(state.Chan)
+		}
 	case *ssa.Phi, *ssa.ChangeType, *ssa.MakeInterface:
 		w.value(instr.(ssa.Value))
 	case *ssa.Return:
@@ -119,6 +126,43 @@ func (w *flowWalker) use(v ssa.Value, instr ssa.Instruction) {
 	case *ssa.BinOp, *ssa.DebugRef: // a comparison with nil
 	default:
 		w.escapes = true
+	}
+}
+
+// channel follows what is sent on a channel that is kept in a field or a variable of the package.
+func (w *flowWalker) channel(ch ssa.Value) {
+	holder := variableAt(loaded(ch))
+	received := w.received[holder]
+	w.escapes = w.escapes || holder == nil || holder.Exported() || received == nil || w.inTest(ch.Pos())
+	if holder != nil && !w.inTest(ch.Pos()) {
+		for _, v := range received {
+			w.value(v)
+		}
+	}
+}
+
+// findReceives records the functions that an instruction takes from channels.
+func (c *checker) findReceives(instr ssa.Instruction) {
+	add := func(ch, tuple ssa.Value, index int) {
+		if holder := variableAt(loaded(ch)); holder != nil && isFunc(tuple.Type()) {
+			c.received[holder] = append(c.received[holder], tuple)
+		} else if holder != nil {
+			for _, instr := range referrers(tuple) {
+				if v, ok := instr.(*ssa.Extract); ok && v.Index == index && isFunc(v.Type()) {
+					c.received[holder] = append(c.received[holder], v)
+				}
+			}
+		}
+	}
+	switch instr := instr.(type) {
+	case *ssa.UnOp:
+		if instr.Op == token.ARROW {
+			add(instr.X, instr, 0)
+		}
+	case *ssa.Select:
+		for i, state := range filter(instr.States, func(state *ssa.SelectState) bool { return state.Send == nil }) {
+			add(state.Chan, instr, 2+i) // The case and its success come first.
+		}
 	}
 }
 
@@ -251,6 +295,8 @@ func (c *checker) placeWithin(f *function, fl flow, outer []*function) place {
 		c.trackLock(s.in)
 		switch {
 		case p != inline:
+		case s.held() && s.in != f && c.startsOnly(s.in):
+			p = onWorker
 		case s.held():
 			p = onLocked
 		case slices.Contains(outer, s.in):
@@ -267,6 +313,12 @@ func (c *checker) placeWithin(f *function, fl flow, outer []*function) place {
 		return unknown
 	}
 	return places[0]
+}
+
+// startsOnly reports whether f is only ever started with a go statement.
+func (c *checker) startsOnly(f *function) bool {
+	return len(f.flow.operands) > 0 && !f.flow.escapes && !f.exported() &&
+		!slices.ContainsFunc(f.flow.operands, func(o operand) bool { return o.arg != calleeOperand || !c.siteAt(o).spawns() })
 }
 
 // runAt returns the functions that a site runs before it ends: its callees,

@@ -74,6 +74,11 @@ func (c *checker) rulesFromBody(name string) []rule {
 				add(r)
 			}
 		}
+		if at(c.source.bodies[tok], 0) == "{" && at(body, i+1) != "(" { // It is given to a library, to call back.
+			for _, r := range filter(c.rulesFromBody(tok), func(r rule) bool { return r.role == expects }) {
+				add(r)
+			}
+		}
 		if tok == "(" {
 			parens = append(parens, i)
 		}

@@ -65,6 +65,7 @@ const (
 	inline        // on the goroutine that passed it
 
 	onLocked  // on some locked thread
+	onWorker  // on one that a goroutine has locked for that, and so not the main thread
 	onTreadle // on a thread that Treadle has locked
 	onMain    // on the main thread
 
@@ -453,10 +454,10 @@ var known = []rule{
 	{names: "C.SDL_Init C.SDL_InitSubSystem C.SDL_VideoInit", role: opens, state: "SDL", guessed: true},
 	{names: "C.SDL_PumpEvents C.SDL_PollEvent C.SDL_WaitEvent* C.SDL_Render* C.SDL_CreateTexture* C.SDL_UpdateTexture C.SDL_DestroyTexture C.SDL_DestroyRenderer C.SDL_SetWindow[BFIMPRST]* C.SDL_DestroyWindow C.SDL_ShowWindow C.SDL_HideWindow", role: needsMain, state: "SDL"},
 
-	// The toolkits of raylib, libui, IUP, GLUT and webview run on the thread that starts them.
-	{names: "C.InitWindow C.al_create_display C.elm_init C.cef_initialize C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
+	// The toolkits of raylib, Allegro, EFL, OpenCV, CEF, libui, IUP, GLUT and webview run on the thread that starts them.
+	{names: "C.InitWindow C.al_create_display C.elm_init C.namedWindow C.cvNamedWindow C.cef_initialize C.uiInit C.IupOpen C.glutInit C.webview_create", role: opens, state: toolkit},
 	{names: "C.uiInit C.glutInit", role: startsMain, state: toolkit},
-	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run C.elm_run C.cef_run_message_loop C.cef_do_message_loop_work C.ecore_main_loop_begin C.al_flip_display", role: uses, state: toolkit},
+	{names: "C.BeginDrawing C.EndDrawing C.uiMain C.uiMainStep C.IupMainLoop C.glutMainLoop* C.webview_run C.elm_run C.imshow C.cvShowImage C.waitKey C.cvWaitKey C.cef_run_message_loop C.cef_do_message_loop_work C.ecore_main_loop_begin C.al_flip_display", role: uses, state: toolkit},
 
 	// Apple's Thread Safety Summary, and TextInputSources.h.
 	{names: `C.NSApplicationMain C.TISCopyCurrentKeyboard* C.TISGetInputSourceProperty objc.NSApp.run objc.NSWindow.alloc objc.sharedApplication

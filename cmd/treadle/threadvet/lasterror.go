@@ -52,6 +52,14 @@ func (c *checker) checkLastError(f *function) {
 		s.Path = []string{"the function value"}
 		calls = append(calls, s)
 	}
+	for _, s := range f.where((*site).spawns) {
+		for _, t := range s.callees {
+			if t.fn != nil && t.fn.Parent() == f.Function && slices.ContainsFunc(c.effectsOf(t, s.site), func(e effect) bool { return e.Role == callsC }) && !t.fn.contains[anyError] {
+				s.Path = []string{"C in the new goroutine"}
+				calls = append(calls, s)
+			}
+		}
+	}
 	last := forward(slices.Concat(filter(calls, func(s step) bool { return !s.held() }), filter(calls, step.held)), nil)
 	for _, read := range readers {
 		if onlyClears(read.site) {
@@ -75,7 +83,7 @@ func onlyClears(s *site) bool {
 func (c *checker) checkErrorPair(call, read step) {
 	f := call.in
 	f.contains[read.State], f.contains[anyError] = true, true
-	if heldAcross(call.site, read.site) || !c.blame(f, read.effect) {
+	if heldAcross(call.site, read.site) && !call.spawns() || !c.blame(f, read.effect) {
 		return
 	}
 	problem := fmt.Sprintf("%s may read another thread's error: no lock keeps the goroutine on the thread that called %s", read.name(), call.name())

@@ -38,7 +38,7 @@ func (o *origin) where() string {
 // findOrigins gives an origin to each function that can run with no lock held.
 func (c *checker) findOrigins() {
 	for _, f := range c.funcs {
-		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && !f.does((*site).isLock)
+		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && addressesCaller.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
 	c.findCalledLocked()
 	c.toolkit, c.unaware = c.findToolkit(), c.findUnaware()
@@ -51,6 +51,9 @@ func (c *checker) findOrigins() {
 			if p := c.placeOf(o); p.detached() && (c.inTest(f.Pos()) || !c.inTest(o.instr.Parent().Pos())) {
 				c.spread(f, &origin{root: f, place: p})
 			}
+		}
+		if isHandler(f) && !c.usedInPackage(f) {
+			c.spread(f, &origin{root: f, place: inHandler})
 		}
 		if c.isMain(f) && !c.fact.LocksMain {
 			c.spread(f, &origin{root: f, place: inline})
@@ -68,7 +71,7 @@ func (c *checker) findOrigins() {
 		if f.flow.escapes && !c.fact.LocksMain && !c.asksForLock(f) {
 			c.spread(f, &origin{root: f, doubtful: true})
 		}
-		if c.initLocksMain && c.Pkg.Name() != "main" && f.exported() && !c.usedInPackage(f) && !c.asksForLock(f) {
+		if (c.Pkg.Name() != "main" && c.initLocksMain || c.Pkg.Name() == "main" && c.fact.LocksMain && receiverType(f) != nil) && f.exported() && !c.usedInPackage(f) && !c.asksForLock(f) {
 			c.spread(f, &origin{root: f, doubtful: true, mainLocked: true})
 		}
 	}
@@ -82,8 +85,10 @@ func (c *checker) isInnerToolkit() bool {
 			return f.does(func(s *site) bool { return strings.TrimRight(s.foreign, "AW") == name })
 		})
 	}
-	return strings.Contains(c.Pkg.Path(), "/internal/") && !c.fact.Locks && calls("C.PeekMessage") && !calls("C.GetMessage")
+	return c.internal() && !c.fact.Locks && calls("C.PeekMessage") && !calls("C.GetMessage")
 }
+
+func (c *checker) internal() bool { return strings.Contains(c.Pkg.Path(), "/internal/") }
 
 // A shape is the number of a function's parameters and results. Their types may be generic, and so say less.
 type shape [2]int
@@ -144,8 +149,11 @@ func (c *checker) lastToLock(f *function) bool {
 
 // hiddenOnThread reports whether f is a method of an unexported type that its package may call with the lock held.
 func (f *function) hiddenOnThread() bool {
-	return f.calledUnseen && receiverType(f) != nil && !receiverType(f).Exported()
+	return f.calledUnseen && f.ofHiddenType()
 }
+
+// ofHiddenType reports whether f is a method of an unexported type, which other packages reach only through an interface.
+func (f *function) ofHiddenType() bool { return receiverType(f) != nil && !receiverType(f).Exported() }
 
 // exposed reports whether f must expect to be called with no lock held.
 func (f *function) exposed() bool { return f.origin != nil && !f.origin.doubtful }
@@ -215,6 +223,8 @@ func (c *checker) mayLockFor(s *site) bool {
 
 var mentionsLock = regexp.MustCompile(`(?i)LockOSThread|\block(ed|s|ing)?\b[^.]*\bthread\b|\bthread\b[^.]*\blocked\b|\b(same|main) (OS )?thread\b`)
 
+var addressesCaller = regexp.MustCompile(`(?i)\b(must|should|need|requir|assum|expect|only|ha(s|ve) to|call|invok|lock|unlock|sure|from)|LockOSThread`)
+
 // asksForLock reports whether f leaves the lock to its callers: by a directive, in its documentation, or by undoing it.
 func (c *checker) asksForLock(f *function) bool {
 	obj, _ := f.Object().(*types.Func)
@@ -249,6 +259,12 @@ var testName, testType = regexp.MustCompile(`^(Test|Benchmark)`), regexp.MustCom
 func isTest(f *function) bool {
 	params := f.Signature.Params()
 	return params.Len() == 1 && testName.MatchString(f.Name()) && testType.MatchString(typeName(params.At(0).Type()))
+}
+
+// isHandler reports whether f has the form of an HTTP handler.
+func isHandler(f *function) bool {
+	params := f.Signature.Params()
+	return params.Len() == 2 && typeName(params.At(0).Type()) == "net/http.ResponseWriter" && typeName(params.At(1).Type()) == "net/http.Request"
 }
 
 func (c *checker) inTest(pos token.Pos) bool {

@@ -111,9 +111,12 @@ func (c *checker) checkPrivateStates() {
 			continue // One that is only stored is most likely a callback, which runs on the thread.
 		}
 		setUp := f.states(opens, needsLock)
-		for _, s := range f.steps(anyState, uses, expects) {
+		for _, s := range f.steps(anyState, uses, expects, closes) {
+			if s.Role == closes && !s.Guessed && s.State != messages {
+				s.Role = uses
+			}
 			owner := owners[ownership{s.State, s.Role}]
-			if owner == nil && s.State == com && f.origin.place.detached() {
+			if owner == nil && s.State == com && s.Role != closes && f.origin.place.detached() {
 				owner = apartment
 			}
 			if owner == nil || s.Guessed && s.State == com && !f.origin.certain() || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {

@@ -76,7 +76,7 @@ func (s *site) findProcEffects() {
 }
 
 // checkFirstThreadFiles reports a look at /proc/self from a thread whose namespaces differ from the first thread's.
-func (c *checker) checkFirstThreadFiles(f *function) {
+func (c *checker) checkFirstThreadFiles(f *function, changed int64) {
 	if c.isMain(f) || f.isInit() || c.fact.LocksMain && !f.origin.certain() {
 		return
 	}
@@ -90,12 +90,25 @@ func (c *checker) checkFirstThreadFiles(f *function) {
 			problem += ", and not the one that this thread was given"
 		case f.contains[namespaces] && s.has(namespaces, reads) && s.held() && !c.fact.LocksMain:
 			problem += ", which another goroutine may have changed, so it is no sure way back"
+		case s.source == s.site && strings.Contains(s.name(), "/ns/") && f.origin != nil && !c.fact.LocksMain && changed&s.Kinds != 0:
+			c.reportStep("thread-state", s, problem+", which may be the one that this package changes", "use /proc/thread-self", nil)
+			continue
 		default:
 			continue
 		}
 		s.source.in.blamed[s.name()] = true // One finding for each read is enough.
 		c.reportStep("thread-state", s, problem, "use /proc/thread-self", nil)
 	}
+}
+
+// findChangedKinds returns the kinds of namespace that the package changes under a lock.
+func (c *checker) findChangedKinds() (kinds int64) {
+	for _, f := range filter(c.funcs, func(f *function) bool { return f.locks && !c.inTest(f.Pos()) && !c.isMain(f) }) {
+		for _, s := range f.steps(namespaces, changes) {
+			kinds |= s.Kinds
+		}
+	}
+	return kinds
 }
 
 func opensForWriting(name string, args []ssa.Value) bool {

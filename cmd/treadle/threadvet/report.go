@@ -112,6 +112,8 @@ func (c *checker) pathTo(s step) []string {
 
 func (p place) String() string {
 	switch p {
+	case onWorker:
+		return "a goroutine with a thread of its own"
 	case inGoroutine:
 		return "a new goroutine"
 	case inFinalizer:
@@ -140,6 +142,8 @@ func describe(e effect) string {
 	switch e.Role {
 	case changes:
 		verb = "changes"
+	case startsMain:
+		return e.name() + " must run on the main thread"
 	case opens:
 		verb = "sets up"
 	case readsByID:
@@ -155,14 +159,17 @@ func (c *checker) blame(f *function, e effect) bool {
 		return false
 	}
 	exposed := f.exposed()
+	pumps := e.State == messages && f.exported() && !c.internal() && f.steps(messages, closes, expects) != nil
 	switch e.Role {
 	case changes: // A lock on the main thread does not keep other goroutines from leaking a change.
 		exposed = exposed || f.origin != nil && f.origin.mainLocked && (f.contains[e.State] || !runsLoop.MatchString(f.origin.root.Name()))
+	case opens: // Nor does it keep them from running a window's whole life, which needs no particular thread.
+		exposed = exposed || f.origin != nil && f.origin.mainLocked && pumps && !e.Guessed
 	case readsError: // Nobody would guess that a function needs the lock just to report an error.
 		exposed = exposed || f.exported() && f.calledLocked && !c.asksForLock(f) && !c.fact.LocksMain && !c.inTest(f.Pos())
 	}
 	excused := !f.origin.certain() && (c.callersLock && (!f.contains[e.State] || e.Guessed && e.Role == opens) ||
-		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain) || f.exposed() && c.runsOnWindow(f.origin.root, e.State))
+		states[e.State].callersLock && (e.Role == readsError || c.fact.LocksMain && !pumps) || f.exposed() && c.runsOnWindow(f.origin.root, e.State))
 	f.blamed[e.State] = exposed && !excused
 	// Another package's last errors are too many to report at each call.
 	if !f.blamed[e.State] || e.Role == changes || e.Role == opens {

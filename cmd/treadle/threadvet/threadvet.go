@@ -60,6 +60,7 @@ type checker struct {
 	bySSA        map[*ssa.Function]*function
 	methods      map[string][]*function       // by name
 	loads        map[types.Object][]ssa.Value // of each package-level variable and field
+	received     map[types.Object][]ssa.Value // the functions that come out of each such channel
 	stores       map[types.Object]int         // how many each has, outside tests
 	symbols      map[types.Object]string      // those that hold a C function
 	localSymbols map[*ssa.Alloc]string        // and the local variables that do
@@ -126,6 +127,7 @@ func run(pass *analysis.Pass) (any, error) {
 		bySSA:           make(map[*ssa.Function]*function),
 		methods:         make(map[string][]*function),
 		loads:           make(map[types.Object][]ssa.Value),
+		received:        make(map[types.Object][]ssa.Value),
 		stores:          make(map[types.Object]int),
 		localSymbols:    make(map[*ssa.Alloc]string),
 		symbols:         make(map[types.Object]string),

@@ -13,14 +13,11 @@ import (
 	"slices"
 )
 
-var (
-	namesThreads = regexp.MustCompile(`(?i)thread`)
-	// These speak of data races, or of a function's name, and not of where a call runs.
-	otherThreads = regexp.MustCompile(`(?i)thread[- ]?safe|multi-?thread|threaded|pthread|\w+thread\w*|thread[a-z]{2,}`)
-)
+var namesOwnThread = regexp.MustCompile(`(?i)\b(calling|current|this|that|first|one|single|each|per|the|OS|UI|GUI)[- ]thread(\b[^-]|$)|\bthread[- ](local|specific|bound|affin)`)
 
+// speaksOfThreads reports whether a comment says where calls run, and not merely that they are thread-safe.
 func speaksOfThreads(text string) bool {
-	return namesThreads.MatchString(text) && (mentionsLock.MatchString(text) || namesThreads.MatchString(otherThreads.ReplaceAllString(text, "")))
+	return mentionsLock.MatchString(text) || namesOwnThread.MatchString(text)
 }
 
 // findUnaware reports whether the package shows no sign of knowing that goroutines move.
@@ -32,12 +29,11 @@ func (c *checker) findUnaware() bool {
 
 func (c *checker) checkUnaware() {
 	for _, f := range c.funcs {
-		if !f.exposed() || f.origin.root != f || f.origin.certain() || c.inTest(f.Pos()) || c.callersLock || speaksOfThreads(c.commentsOn(f)) {
+		if !f.exposed() || f.origin.root != f || f.origin.certain() || c.inTest(f.Pos()) || f.ofHiddenType() || c.callersLock || speaksOfThreads(c.commentsOn(f)) {
 			continue
 		}
-		for _, s := range f.steps(anyState, changes, opens, needsLock, uses) {
-			if !c.unaware && (s.Role != changes || f.calledLocked || !f.exported()) || s.held() || f.blamed[s.State] || s.reported || s.Locked || s.Guessed && s.Role != needsLock || s.State == treadleThread || s.has("", startsChild) ||
-				s.Role != changes && states[s.State].callersLock && (s.Role == uses || s.State != messages) || s.isBinding() || s.passesOn() {
+		for _, s := range f.steps(anyState, changes, opens, startsMain, needsLock, uses) {
+			if f.blamed[s.State] || s.reported || !s.unlocked() || !c.shouldTell(f, s) {
 				continue
 			}
 			f.blamed[s.State] = true
@@ -45,6 +41,21 @@ func (c *checker) checkUnaware() {
 			c.reportStep("thread-state", s, problem, "lock the thread for as long as that is needed, or say in the doc comment that callers must", nil)
 		}
 	}
+}
+
+// shouldTell reports whether f has to tell its callers of a step that it takes with no lock.
+func (c *checker) shouldTell(f *function, s step) bool {
+	switch {
+	case s.Guessed && s.Role != needsLock, s.State == treadleThread, s.State == treadleInit, s.has("", startsChild):
+		return false
+	case !c.unaware && (s.Role != changes || f.calledLocked || !f.exported()):
+		return false
+	case s.Role == startsMain, s.Role == opens && (s.State == toolkit || s.State == gtk):
+		return true // Even a thin binding of a toolkit has to see to its thread.
+	case states[s.State].callersLock && (s.Role == uses || s.State != messages):
+		return false
+	}
+	return !s.isBinding() && !s.passesOn()
 }
 
 // passesOn reports whether the step is all the work of its function, which leaves the details to its own caller.

@@ -39,13 +39,13 @@ func (c *checker) checkBalance() {
 		why := "although it ends what it locks for"
 		switch {
 		case slices.Contains(slices.Collect(maps.Values(f.contains)), true):
-		case onlyUnlock > 0 || f.origin.root != f && !f.exported():
+		case onlyUnlock > 0:
 			continue
-		case len(careless) >= minHabit:
+		case len(careless) >= minHabit && (f.origin.root == f || f.exported()):
 			why = "and sets up nothing that needs the lock"
-		case paired >= minHabit:
+		case paired >= minHabit && (f.origin.root == f || f.exported()):
 			why = "unlike the other functions that lock"
-		case !namesSetUp.MatchString(f.Name()) && f.Parent() == nil && !speaksOfThreads(c.commentsOn(f)):
+		case !namesSetUp.MatchString(f.Name()) && !speaksOfThreads(c.commentsOn(f)):
 			why = "and sets up nothing that needs the lock"
 		default:
 			continue
@@ -64,9 +64,9 @@ const minHabit = 4
 
 // staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.
 func (c *checker) staysLockedForNothing(f *function) bool {
-	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) })
-	return f.summary.Locks.only(positive) && (f.exported() || f.origin == nil || f.origin.root != f) && len(f.sites) > 1 && f.exposed() && (f.origin.root != f || !f.origin.certain()) && !c.inTest(f.Pos()) &&
-		!leavesState && f.steps(anyState, changes) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
+	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) && e.State != cpuTime })
+	return f.summary.Locks.only(positive) && (f.exported() || f.Parent() != nil || f.origin == nil || f.origin.root != f) && len(f.sites) > 1 && (f.exposed() || f.origin != nil && f.Parent() != nil) && (f.origin.root != f || !f.origin.certain() || f.origin.place == inHandler) && !c.inTest(f.Pos()) &&
+		!leavesState && f.steps(anyState, changes, changesAll) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
 }
 
 // checkLockCalls looks at f's locks and unlocks. With lendsLock, some function of the package returns with the lock held.
@@ -124,10 +124,10 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 			last = ret.site // A return with no position is the end of the body.
 		}
 	}
-	if last == nil || returnsError(last.Instruction.(*ssa.Return)) || c.explained(f) {
+	if last == nil || returnsError(last.Instruction.(*ssa.Return)) && f.pendingReleases()[last].site == nil || c.explained(f) {
 		return
 	}
-	unlocksAtEnd := last.atExit.only(level) && f.does(func(s *site) bool { return s.isUnlock() && s.Block().Dominates(last.Block()) })
+	unlocksAtEnd := last.atExit.only(level) && f.does(func(s *site) bool { return s.delta.mayUnlock() && s.Block().Dominates(last.Block()) })
 	returnsUnlock := returnsFunc(last.Instruction.(*ssa.Return)) && slices.ContainsFunc(f.AnonFuncs, func(literal *ssa.Function) bool { return c.bySSA[literal].does((*site).isUnlock) })
 	if !unlocksAtEnd && !returnsUnlock {
 		return

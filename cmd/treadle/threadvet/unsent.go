@@ -12,6 +12,7 @@ package threadvet
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 )
@@ -27,45 +28,61 @@ func (c *checker) sentStates(f *function) (all []string) {
 	return slices.Compact(all)
 }
 
-// findSendingHabits counts, for each type and state, the exported methods that send its work away.
-func (c *checker) findSendingHabits(sends map[*function][]string) map[need]int {
-	habits := make(map[need]int)
-	for _, f := range filter(c.funcs, (*function).exported) {
-		for _, state := range sends[f] {
-			habits[need{state, receiverType(f)}]++
-		}
-	}
-	return habits
-}
-
 // A function with such a name is the one that the thread itself runs.
 var runsLoop = regexp.MustCompile(`^(Run|Main|Loop|Init)`)
 
-// checkUnsent reports a function on an unlocked goroutine that does thread-bound work itself,
-// although it sends other such work away, or although its callee's doc comment forbids that.
+// checkUnsent reports thread-bound work that is done in place, in a package that keeps it to one thread.
 func (c *checker) checkUnsent() {
-	sends := make(map[*function][]string)
+	sends, senders := make(map[*function][]string), make(map[string]int)
 	for _, f := range c.funcs {
 		sends[f] = c.sentStates(f)
+		for _, state := range sends[f] {
+			senders[state]++
+		}
 	}
-	habits := c.findSendingHabits(sends)
+	direct := make(map[string][]step) // in the functions that only other packages call
 	for _, f := range c.funcs {
 		if f.origin == nil || c.asksForLock(f) || c.inTest(f.Pos()) || f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
 			continue
 		}
 		for _, s := range f.steps(anyState, needsMain, uses) {
+			// It sends other such work away, or its callee's doc comment forbids this.
 			unsent := slices.Contains(sends[f], s.State) && (s.source.in == f || !slices.Contains(sends[s.source.in], s.State))
-			switch {
-			case !f.origin.place.detached():
-				unsent = f.exported() && f.origin.root == f && !c.usedInPackage(f) && habits[need{s.State, receiverType(f)}] >= minHabit
-			case s.Guessed:
+			if s.Guessed {
 				unsent = s.source == s.site
 			}
-			if unsent && !f.blamed[s.State] && !s.reported && s.unlocked() && s.State != treadleThread && s.State != treadleInit {
-				f.blamed[s.State] = true
-				problem := fmt.Sprintf("%s must run on the library's thread, but this runs %s", s.name(), f.origin.where())
-				c.reportStep("wrong-goroutine", s, problem, sendToOwner, nil)
+			switch others := direct[s.State]; {
+			case s.reported || !s.unlocked() || s.State == treadleThread || s.State == treadleInit:
+			case f.origin.place.detached() && unsent:
+				c.reportUnsent(s)
+			case f.exported() && f.origin.root == f && !f.calledLocked && !c.usedInPackage(f) && !f.ofHiddenType() && !c.runsOnWindow(f, s.State) && (others == nil || others[len(others)-1].in != f):
+				direct[s.State] = append(others, s)
 			}
 		}
+	}
+	// Where many functions work in place, their callers are meant to be on the thread.
+	for _, state := range slices.Sorted(maps.Keys(direct)) {
+		if all := direct[state]; senders[state] >= max(minHabit, len(all)) || len(all) < minHabit && c.keepsThreadFor(state) {
+			for _, s := range all {
+				c.reportUnsent(s)
+			}
+		}
+	}
+}
+
+// keepsThreadFor reports whether one of the package's functions locks a thread, and sets a toolkit's state up on it.
+func (c *checker) keepsThreadFor(state string) bool {
+	return state != messages && slices.ContainsFunc(c.funcs, func(f *function) bool {
+		return f.does((*site).isLock) && !c.inTest(f.Pos()) && f.steps(anyState, uses, needsMain) != nil && slices.ContainsFunc(f.steps(anyState, opens, startsMain), func(s step) bool {
+			return s.held() && (s.State == state && (s.Role == startsMain || states[state].callersLock) || state == glContext && s.Role == startsMain)
+		})
+	})
+}
+
+func (c *checker) reportUnsent(s step) {
+	if f := s.in; !f.blamed[s.State] {
+		f.blamed[s.State] = true
+		problem := fmt.Sprintf("%s must run on the library's thread, but this runs %s", s.name(), f.origin.where())
+		c.reportStep("wrong-goroutine", s, problem, sendToOwner, nil)
 	}
 }

@@ -11,21 +11,26 @@ package threadvet
 
 import (
 	"fmt"
+	"go/ast"
+	"go/build/constraint"
+	"path/filepath"
+	"regexp"
 	"slices"
 )
 
 const sendToOwner = "send the work to the goroutine that holds that thread"
 
 func (c *checker) checkWrongGoroutines() {
+	changed := c.findChangedKinds()
 	for _, f := range c.funcs {
 		for _, s := range f.sites {
 			for _, h := range c.handovers(s) {
-				if h.place.detached() {
+				if h.place.detached() || h.place == onWorker {
 					c.checkHandover(s, h)
 				}
 			}
 		}
-		c.checkFirstThreadFiles(f)
+		c.checkFirstThreadFiles(f, changed)
 		for _, s := range f.steps(anyState, delegates) {
 			if c.feelsChange(s.site, s.effect) && (s.source == s.site || s.source.in.Parent() == nil) {
 				problem := fmt.Sprintf("%s uses the network from another goroutine, which does not have this thread's %s", s.name(), s.State)
@@ -48,10 +53,17 @@ func (c *checker) checkHandover(s *site, h handover) {
 				found.pos = steps[0].pos()
 			}
 		}
+		if h.place == onWorker {
+			if e.Role != startsMain && !e.is(cocoa, needsMain) {
+				continue
+			}
+			e.Locked = true
+		}
 		switch e.Role {
 		case needsMain, startsMain:
 			// Except on macOS, a library works on any one thread that it is kept on.
-			if e.State == treadleInit || e.source.in.blamed[e.State] || e.Locked && e.State != cocoa && (e.Guessed || does(e.State, startsMain, opens)) {
+			mayBeKept := e.State != cocoa && (e.Guessed || c.leavesOutMacOS(s) && does(e.State, startsMain, opens))
+			if e.State == treadleInit || e.source.in.blamed[e.State] || e.Locked && mayBeKept {
 				continue
 			}
 			found.problem = fmt.Sprintf("%s must run on the main thread, but %s does not", e.name(), h.place)
@@ -84,6 +96,22 @@ func (c *checker) checkHandover(s *site, h handover) {
 		c.report(found)
 		return
 	}
+}
+
+var otherSystems = regexp.MustCompile(`linux|windows|android|bsd|x11|wayland|!darwin`)
+
+// leavesOutMacOS reports whether the name or the build constraint of the file that s is in ties it to another system.
+func (c *checker) leavesOutMacOS(s *site) bool {
+	file := c.fileAt(s.pos())
+	text := filepath.Base(c.Fset.Position(s.pos()).Filename)
+	for _, group := range file.Comments {
+		for _, comment := range filter(group.List, func(line *ast.Comment) bool {
+			return constraint.IsGoBuild(line.Text) || constraint.IsPlusBuild(line.Text)
+		}) {
+			text += comment.Text
+		}
+	}
+	return otherSystems.MatchString(text)
 }
 
 // A change is something that has been done to a thread, and not yet undone.

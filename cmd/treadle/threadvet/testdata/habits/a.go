@@ -3,6 +3,12 @@ package habits
 /*
 int db_put(void *) __attribute__((weak));
 char *db_describe(void *) __attribute__((weak));
+char *db_last_error(void) __attribute__((weak));
+int db_each(int (*)(void)) __attribute__((weak));
+static __thread void *current;
+static int visit(void) { return current != 0; }
+static void set(void *p) { current = p; }
+static void each(void) { db_each(visit); }
 void gtk_widget_show(void *) __attribute__((weak));
 */
 import "C"
@@ -52,6 +58,15 @@ func (Window) Focus() {
 	C.gtk_widget_show(nil) // want `must run on the library's thread, but this runs on the caller's thread`
 }
 
-type Label struct{}
+func (db DB) Each() {
+	C.set(db.p) // want `variable current with no lock held until C.each`
+	C.each()
+}
 
-func (Label) Show() { C.gtk_widget_show(nil) }
+func (db DB) PutInTime(done chan C.int) string {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	go func() { done <- C.db_put(nil) }()
+	<-done
+	return C.GoString(C.db_last_error()) // want `that called C in the new goroutine`
+}

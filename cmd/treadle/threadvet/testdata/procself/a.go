@@ -14,7 +14,7 @@ import (
 
 func New() {
 	runtime.LockOSThread()
-	os.Open("/proc/self/ns/net")
+	os.Open("/proc/self/ns/net") // want `may be the one that this package changes`
 	unix.Unshare(unix.CLONE_NEWNET)
 	os.Open("/proc/self/ns/net")                                                 // want `Open of /proc/self/ns/net shows the namespace of the process's first thread`
 	unix.Mount(fmt.Sprintf("/proc/%d/ns/net", os.Getpid()), "/run/a", "", 0, "") // want `first thread`
@@ -32,7 +32,7 @@ func WithFallback() {
 func GoBack() {
 	runtime.LockOSThread()
 	unix.Unshare(unix.CLONE_NEWNET)
-	host, _ := os.Open("/proc/self/ns/net")
+	host, _ := os.Open("/proc/self/ns/net") // want `may be the one that this package changes`
 	unix.Setns(int(host.Fd()), unix.CLONE_NEWNET)
 }
 
@@ -77,7 +77,7 @@ func visit(leave func()) {
 
 func AfterVisit(leave func()) {
 	visit(leave)
-	os.Open("/proc/self/ns/net")
+	os.Open("/proc/self/ns/net") // want `may be the one that this package changes`
 }
 
 func ThereAndBack(target int) {

@@ -66,3 +66,8 @@ func (w *Worker) WorkLocked(stop chan bool) {
 	w.tid = unix.Gettid()
 	<-stop
 }
+
+func Drop(user int) {
+	runtime.LockOSThread()
+	syscall.Setresuid(user, user, 0) // want `credentials of every`
+}

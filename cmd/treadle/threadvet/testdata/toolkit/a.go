@@ -1,4 +1,4 @@
-// Package toolkit is a thin binding of stand-ins for GLFW and OpenGL.
+// Package toolkit is a thin binding of stand-ins for GLFW and OpenGL, which care about the calling thread.
 package toolkit
 
 /*

@@ -34,7 +34,7 @@ func Window(w *toolkit.Window) {
 func Confined() {
 	go func() {
 		runtime.LockOSThread()
-		toolkit.Init()
+		toolkit.Init() // want `C.glfwInit must run on the main thread`
 		toolkit.Poll()
 	}()
 }

@@ -25,3 +25,10 @@ func Serve(o *Object) {
 		o.play() // want `COM apartment, which Serve sets up`
 	}()
 }
+
+func Notify(o *Object) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	windows.CoInitializeEx(0, windows.COINIT_APARTMENTTHREADED) // want `the thread is then unlocked`
+	o.play()
+}
