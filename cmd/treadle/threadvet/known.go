@@ -273,10 +273,11 @@ var known = []rule{
 	{names: prctl, when: argIs(0, 8, 28), role: changes, state: capabilities},
 	{names: prctl, when: both(argIs(0, 47), argIs(1, 2, 3, 4)), role: changes, state: capabilities},
 	{names: prctl, when: argIs(0, 24), role: changes, state: capabilities, final: true},
-	{names: prctl, when: argIs(0, 22, 38), role: changes, state: restrictions, final: true},
+	{names: prctl, when: argIs(0, 38), role: changes, state: restrictions, final: true},
+	{names: prctl, when: both(argIs(0, 22), argIsTrue(2)), role: changes, state: restrictions, final: true}, // With no filter, it only probes.
 	{names: prctl, when: argIs(0, 21, 22, 39), role: expects, state: restrictions},
 	{names: "SYS_SECCOMP SYS_LANDLOCK_RESTRICT_SELF C.seccomp_load", role: expects, state: restrictions},
-	{names: "SYS_SECCOMP", when: both(argIs(0, 0, 1), argBits(1, everyThread, 0)), role: changes, state: restrictions, final: true},
+	{names: "SYS_SECCOMP", when: both(argIsTrue(2), both(argIs(0, 1), argBits(1, everyThread, 0))), role: changes, state: restrictions, final: true},
 	{names: "SYS_SECCOMP", when: both(argIs(0, 1), argBits(1, everyThread, everyThread)), role: closes, state: restrictions, guessed: true},
 	{names: "SYS_LANDLOCK_RESTRICT_SELF", when: argBits(1, everyThreadLandlock, 0), role: changes, state: restrictions, final: true},
 	{names: prctl, when: argIs(0, 1), role: opens, state: deathSignal, guessed: true},

@@ -41,7 +41,7 @@ func (c *checker) findOrigins() {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && addressesCaller.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
 	c.findCalledLocked()
-	c.toolkit, c.unaware = c.findToolkit(), c.findUnaware()
+	c.toolkit, c.unaware, c.traces = c.findToolkit(), c.findUnaware(), c.findTracing()
 	c.callersLock = slices.ContainsFunc(c.Files, func(file *ast.File) bool { return mentionsLock.MatchString(file.Doc.Text()) }) ||
 		slices.ContainsFunc(c.funcs, func(f *function) bool {
 			return f.exported() && f.summary.Locks.only(positive) && !f.does(func(s *site) bool { return s.foreign != "" || s.doesWork() })

@@ -63,7 +63,8 @@ func (c *checker) checkLeftToMethods() {
 			continue
 		}
 		for _, first := range f.steps(anyState, opens, changes) {
-			if f.contains[first.State] || first.reported || first.source.in.isInit() && first.source.in != f || first.isBinding() || first.deferred() || first.Role == changes && !first.unlocked() {
+			if f.contains[first.State] || first.reported || first.source.in.isInit() && first.source.in != f || first.isBinding() || first.deferred() ||
+				first.Role == changes && (!first.unlocked() || first.passesOn() && speaksOfThreads(c.commentsOn(f))) {
 				continue
 			}
 			for _, holder := range holdersFor(f, c.resultType(f)) {

@@ -45,12 +45,13 @@ func (c *checker) checkPdeathsig(f *function) {
 }
 
 // moveTracingToStart makes the start of a child with SysProcAttr.Ptrace open the
-// session, in place of the store to that field.
-func (f *function) moveTracingToStart() {
+// session, in place of the store to that field. A package that makes no requests
+// traces a child only to keep it from running.
+func (c *checker) moveTracingToStart(f *function) {
 	marks := filter(f.steps(tracees, opens), func(s step) bool { return s.call() == nil })
 	marked := earlier(marks)
 	for _, start := range f.steps("", startsChild) {
-		if marked.has(start.site) {
+		if marked.has(start.site) && c.traces {
 			start.Role, start.State = opens, tracees
 			start.effects = append(start.effects, start.effect)
 		}
@@ -61,6 +62,18 @@ func (f *function) moveTracingToStart() {
 }
 
 const notLocked = "is started from a thread that is not locked for as long as it runs"
+
+// findTracing reports whether the package makes ptrace's requests, or has another do so.
+func (c *checker) findTracing() bool {
+	return slices.ContainsFunc(c.funcs, func(f *function) bool {
+		return f.does(func(s *site) bool {
+			return s.foreign == "SYS_PTRACE" || slices.ContainsFunc(s.callees, func(t target) bool {
+				return slices.ContainsFunc(c.rulesOf(t.obj), func(r rule) bool { return r.state == tracees }) ||
+					slices.ContainsFunc(c.imported(t).Effects, func(e effect) bool { return e.State == tracees })
+			})
+		})
+	})
+}
 
 // childMarks is blamed on a function whose Pdeathsig has been followed to a start.
 const childMarks = "Pdeathsig"

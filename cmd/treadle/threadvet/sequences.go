@@ -136,7 +136,7 @@ func (f *function) followUps(state string) (all []sequence) {
 	}), nil)
 	for _, first := range sets {
 		if first.has("", startsChild) {
-			continue // Programs also trace a child only to keep it from running.
+			continue // Even a debugger may trace a child only to keep it from running.
 		}
 		if succeeded, _ := first.outcomes(); first.unlocked() && !first.deferred() && !first.Guessed && !first.reported && !first.isBinding() && work.has(succeeded) {
 			all = append(all, sequence{first, work[succeeded]})

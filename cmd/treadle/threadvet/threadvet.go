@@ -51,6 +51,7 @@ type checker struct {
 	initLocksMain bool                 // this package's own initialization locks the main thread
 	callersLock   bool                 // it asks its users to lock, or has a function that does so for them
 	unaware       bool                 // it shows no sign of knowing that goroutines move
+	traces        bool                 // it is a debugger of some kind
 	toolkit       bool                 // it is a library of widgets
 	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
 	directives    directives
@@ -182,7 +183,7 @@ func (c *checker) analyze(f *function) {
 	for _, s := range f.sites {
 		c.findEffects(s)
 	}
-	f.moveTracingToStart()
+	c.moveTracingToStart(f)
 	f.excuseWriteBacks()
 	c.checkProcPaths(f)
 	c.checkLastError(f)

@@ -46,7 +46,7 @@ func (c *checker) checkUnaware() {
 // shouldTell reports whether f has to tell its callers of a step that it takes with no lock.
 func (c *checker) shouldTell(f *function, s step) bool {
 	switch {
-	case s.Guessed && s.Role != needsLock, s.State == treadleThread, s.State == treadleInit, s.has("", startsChild):
+	case s.Guessed && s.Role != needsLock, s.State == treadleThread, s.State == treadleInit:
 		return false
 	case !c.unaware && (s.Role != changes || f.calledLocked || !f.exported()):
 		return false

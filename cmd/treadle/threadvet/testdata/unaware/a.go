@@ -26,6 +26,8 @@ func Harden() error {
 	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) // want `but Harden neither locks`
 }
 
+func Probe() error { return unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0) }
+
 func Join(fd int) error { return unix.Setns(fd, 0) }
 
 func Drop(set caps.Set) {

@@ -31,10 +31,8 @@ func WatchAnywhere(key, event windows.Handle) {
 // Inhibitor keeps the system awake with a setting of the thread.
 type Inhibitor struct{}
 
-// Acquire sets that for the thread.
 func (Inhibitor) Acquire(reason string) {
 	call("SetThreadExecutionState", 0x80000001) // want `Acquire returns with no lock, although SetThreadExecutionState`
 }
 
-// Release resets the thread.
 func (Inhibitor) Release() { call("SetThreadExecutionState", 0x80000000) }
