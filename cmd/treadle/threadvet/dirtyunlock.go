@@ -52,6 +52,7 @@ func (c *checker) checkDirtyUnlock(f *function, state string) {
 		}
 		if restores == nil && f.summary.Locks.mayLock() {
 			c.checkCleanups(f, filter(f.firstChanges(state), underLock))
+			c.checkStranded(f, state)
 		}
 	}
 }
@@ -69,6 +70,18 @@ func (c *checker) checkCleanups(f *function, firsts []step) {
 	if unlocks != nil {
 		problem := fmt.Sprintf("%s, and nothing undoes that before the unlock on line %d, so other goroutines inherit the change", describe(firsts[0].effect), c.line(unlocks[0].site))
 		c.reportStep("dirty-unlock", firsts[0], problem, "undo the change first, or "+stayLocked, nil)
+	}
+}
+
+// checkStranded reports a function that enters a namespace for some work of its own, and leaves its caller there.
+func (c *checker) checkStranded(f *function, state string) {
+	if state != namespaces || !f.exposed() || f.origin.certain() || !f.does((*site).isLock) || len(f.steps(state, changes)) != 1 || len(f.AnonFuncs) > 0 ||
+		f.steps("", replacesSelf) != nil || namesSetUp.MatchString(f.Name()) || c.explained(f) || speaksOfThreads(c.commentsOn(f)) || c.inTest(f.Pos()) {
+		return
+	}
+	if work := f.reliances(state); work != nil {
+		problem := fmt.Sprintf("%s for %s, and %s returns without undoing that, so its caller stays there", describe(work[0].first.effect), c.calleeName(work[0].last), f.Name())
+		c.reportStep("unbalanced", work[0].first, problem, "undo the change and unlock, or do the work in a goroutine that ends while it is locked", nil)
 	}
 }
 

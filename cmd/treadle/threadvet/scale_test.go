@@ -24,6 +24,7 @@ var longCode = map[string][3]string{
 	"spawns":   {"func F() { lock(); set(0)", "go func() { set(N) }()", "}"},
 	"reads":    {"func F() {", "_ = last(); runtime.LockOSThread(); runtime.UnlockOSThread()", "}"},
 	"chain":    {"", "func FN() { FM() }", "func FN() { set(0) }"},
+	"queue":    {"var q = make(chan func()); func init() { go func() { lock(); for f := range q { f() } }() }", "func FN() { q <- func() { open(); set(N) } }", ""},
 	"findings": {"", "func FN() {\nopen()\ndefer shut()\n}", ""},
 }
 

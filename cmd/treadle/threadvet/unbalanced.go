@@ -110,8 +110,8 @@ func (c *checker) checkLockCalls(f *function, lendsLock bool) {
 }
 
 // checkEarlyReturns reports a return that skips the unlock at the end of f, or in
-// the function that f returns. To stay locked is right for a thread that has been
-// changed, and harmless for a goroutine that ends.
+// the function that f returns. To stay locked is right for a thread that cannot be
+// put back, and harmless for a goroutine that ends.
 func (c *checker) checkEarlyReturns(f *function, lock *site) {
 	if c.isMain(f) || f.isInit() || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) {
 		return
@@ -132,12 +132,26 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 	if !unlocksAtEnd && !returnsUnlock {
 		return
 	}
+	skipsRestore := f.beforeRestores()
 	for _, ret := range returns {
-		if ret.atExit.only(deeper) && !changed.has(ret.site) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
+		if ret.atExit.only(deeper) && (!changed.has(ret.site) || skipsRestore.has(ret.site)) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
 			problem := fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock))
 			c.reportStep("unbalanced", ret, problem, deferUnlock, nil)
 		}
 	}
+}
+
+// beforeRestores finds the nodes that lie between a change that has succeeded and the plain call that undoes it.
+func (f *function) beforeRestores() nearest {
+	var from []step
+	for _, state := range f.states(changes) {
+		for _, seq := range filter(f.restores(state), func(seq sequence) bool { return !seq.last.deferred() }) {
+			if succeeded, _ := seq.first.outcomes(); succeeded != seq.first.site {
+				from = append(from, step{site: succeeded})
+			}
+		}
+	}
+	return forward(from, func(s *site) bool { return s.has(anyState, changes, closes) })
 }
 
 // returnsError reports whether a return is seen to make a new error.

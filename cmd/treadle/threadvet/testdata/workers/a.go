@@ -90,3 +90,25 @@ func Early(pid int) error {
 	defer func() { runtime.UnlockOSThread() }()
 	return nil
 }
+
+func Probe(target int) {
+	runtime.LockOSThread()
+	unix.Setns(target, unix.CLONE_NEWUTS) // want `so its caller stays there`
+	unix.Sethostname(nil)
+}
+
+func Rename(target int, work func() error) error {
+	runtime.LockOSThread()
+	host, _ := unix.Open("/proc/thread-self/ns/uts", 0, 0)
+	if err := unix.Setns(target, unix.CLONE_NEWUTS); err != nil {
+		return err
+	}
+	if err := work(); err != nil {
+		return err // want `this return skips the`
+	}
+	if err := unix.Setns(host, unix.CLONE_NEWUTS); err != nil {
+		return err
+	}
+	runtime.UnlockOSThread()
+	return nil
+}
