@@ -38,7 +38,8 @@ func (c *checker) findEffects(s *site) {
 		s.effects = s.apply(c.foreignRules(s.foreign, s.argumentKind()), s.foreignLabel(), s.foreignArgs())
 	}
 	for _, t := range c.runAt(s) {
-		s.effects = append(s.effects, c.effectsOf(t, s)...)
+		// A queue's call may run thousands of functions. One effect of each sort is enough.
+		s.effects = append(s.effects, filter(c.effectsOf(t, s), func(e effect) bool { return !slices.ContainsFunc(s.effects, e.like) })...)
 	}
 	if call := s.call(); call != nil && call.IsInvoke() && !s.spawns() {
 		s.effects = append(s.effects, s.through(c.label(call.Method), c.effectsOfAny(call.Method))...)

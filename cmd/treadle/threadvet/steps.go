@@ -31,6 +31,12 @@ func (e effect) is(state string, roles ...role) bool {
 	return (state == anyState || e.State == state) && slices.Contains(roles, e.Role)
 }
 
+// like reports whether two effects differ only in the calls that lead to them.
+func (e effect) like(other effect) bool {
+	return e.is(other.State, other.Role) && e.Kinds == other.Kinds &&
+		e.Final == other.Final && e.Guessed == other.Guessed && e.Locked == other.Locked && e.reported == other.reported
+}
+
 // has reports whether s has an effect on a state with one of the roles.
 func (s *site) has(state string, roles ...role) bool {
 	return slices.ContainsFunc(s.effects, func(e effect) bool { return e.is(state, roles...) })
