@@ -70,10 +70,14 @@ func (c *checker) describedByTable() bool {
 	return importPath(c.Pkg) == xunix || !inModule && isStandard(c.Pkg.Path())
 }
 
-// isStandard reports whether an import path has the form of a standard package's.
+// standardRoots are the first elements of the standard library's paths. A program's own need not have a dot either.
+var standardRoots = strings.Fields(`archive bufio bytes cmp compress container context crypto database debug embed encoding errors expvar flag fmt go hash html
+	image index internal io iter log maps math mime net os path plugin reflect regexp runtime simd slices sort strconv strings
+	structs sync syscall testing text time unicode unique unsafe uuid vendor weak`)
+
 func isStandard(path string) bool {
 	first, _, _ := strings.Cut(path, "/")
-	return !strings.Contains(first, ".")
+	return slices.Contains(standardRoots, first)
 }
 
 func (c *checker) exportSummaries() {

@@ -48,6 +48,12 @@ func (c *checker) checkMainLocks() {
 		switch {
 		case c.isMain(f) && !c.fact.LocksMain && f.steps(anyState, needsMain, startsMain) != nil:
 			c.checkMain(f)
+		case c.offMain(f) != nil:
+			s, mend := c.offMain(f)[0], lockInInit
+			if s.State == labels {
+				mend = "use /proc/thread-self, under runtime.LockOSThread"
+			}
+			c.reportStep("late-lock", s, s.name()+" must run on the main thread, and nothing keeps "+f.Name()+" there", mend, nil)
 		case f.isInit(), c.initLocksMain, c.Pkg.Name() == "main" && c.fact.LocksMain, c.inTest(f.Pos()):
 		default: // A library's imports may differ between systems, so only its own init counts.
 			c.checkPromise(f)
@@ -61,6 +67,17 @@ func (c *checker) checkMain(f *function) {
 		why = "func main may have left it before it takes the lock"
 	}
 	c.reportStep("late-lock", first, first.name()+" must run on the main thread, and "+why, lockInInit, addInit(f))
+}
+
+// offMain returns the steps that need the main thread, in a function whose callers cannot be seen. That is a fault in
+// a program, as in one of its subcommands. In a library it is one only for a file in /proc, since no caller would guess it.
+func (c *checker) offMain(f *function) []step {
+	if !f.exposed() || f.origin.root != f || f.origin.certain() || c.fact.LocksMain || c.inTest(f.Pos()) {
+		return nil
+	}
+	return filter(f.steps(anyState, needsMain, startsMain), func(s step) bool {
+		return !s.Guessed && !f.blamed[s.State] && !s.ofTreadle() && (c.Pkg.Name() == "main" || s.State == labels && !speaksOfThreads(c.commentsOn(f)))
+	})
 }
 
 // checkPromise reports a function that goes on to work under a lock which is for the main

@@ -97,7 +97,7 @@ func (c *checker) mayWait(s *site) bool {
 		fn := calledFunc(s.call())
 		_, builtin := s.call().Value.(*ssa.Builtin)
 		return !builtin && (fn == nil || fn.Pkg() == nil || fn.Pkg() == c.Pkg ||
-			strings.Contains(fn.Pkg().Path(), ".") && !logsText.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
+			!isStandard(fn.Pkg().Path()) && !logsText.MatchString(fn.Name()) || strings.HasPrefix(fn.Name(), "Wait") || strings.HasPrefix(fn.Name(), "Read"))
 	}
 	return false
 }

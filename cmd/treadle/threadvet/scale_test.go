@@ -57,6 +57,8 @@ func longPass(tb testing.TB, shape [3]string, n int) *analysis.Pass {
 		Report:            func(analysis.Diagnostic) {},
 		ImportObjectFact:  func(types.Object, analysis.Fact) bool { return false },
 		ImportPackageFact: func(*types.Package, analysis.Fact) bool { return false },
+		ExportObjectFact:  func(types.Object, analysis.Fact) {},
+		ExportPackageFact: func(analysis.Fact) {},
 	}
 	file, err := parser.ParseFile(pass.Fset, "p.go", strings.Join(source, "\n"), parser.ParseComments)
 	if err != nil {

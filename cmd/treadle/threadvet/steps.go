@@ -31,6 +31,9 @@ func (e effect) is(state string, roles ...role) bool {
 	return (state == anyState || e.State == state) && slices.Contains(roles, e.Role)
 }
 
+// ofTreadle reports whether e is a matter for checkMisuse.
+func (e effect) ofTreadle() bool { return e.State == treadleThread || e.State == treadleInit }
+
 // like reports whether two effects differ only in the calls that lead to them.
 func (e effect) like(other effect) bool {
 	return e.is(other.State, other.Role) && e.Kinds == other.Kinds &&

@@ -216,7 +216,7 @@ func (c *checker) touchesThreads() bool {
 			if decl, ok := n.(*ast.FuncDecl); ok && strings.Contains(decl.Doc.Text(), "LockOSThread") {
 				return true
 			}
-			if lit, ok := n.(*ast.BasicLit); ok && strings.Contains(lit.Value, threadSelf) {
+			if lit, ok := n.(*ast.BasicLit); ok && (strings.Contains(lit.Value, threadSelf) || strings.Contains(lit.Value, "/proc/self/attr/")) {
 				return true
 			}
 		}

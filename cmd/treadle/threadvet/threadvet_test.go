@@ -61,6 +61,14 @@ func TestPatternsLeaveOut(t *testing.T) {
 	}
 }
 
+func TestOnlyTheStandardLibraryIsStandard(t *testing.T) {
+	for path, want := range map[string]bool{"os": true, "net/http": true, "myapp/netns": false, "example.com/os": false} {
+		if got := isStandard(path); got != want {
+			t.Errorf("isStandard(%q) is %v", path, got)
+		}
+	}
+}
+
 func TestDepthsAdd(t *testing.T) {
 	for _, tt := range []struct{ a, b, want depths }{
 		{level, 0, level},

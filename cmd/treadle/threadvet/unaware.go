@@ -46,7 +46,7 @@ func (c *checker) checkUnaware() {
 // shouldTell reports whether f has to tell its callers of a step that it takes with no lock.
 func (c *checker) shouldTell(f *function, s step) bool {
 	switch {
-	case s.Guessed && s.Role != needsLock, s.State == treadleThread, s.State == treadleInit:
+	case s.Guessed && s.Role != needsLock, s.ofTreadle():
 		return false
 	case !c.unaware && (s.Role != changes || f.calledLocked || !f.exported()):
 		return false

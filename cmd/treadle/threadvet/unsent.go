@@ -52,7 +52,7 @@ func (c *checker) checkUnsent() {
 				unsent = s.source == s.site
 			}
 			switch others := direct[s.State]; {
-			case s.reported || !s.unlocked() || s.State == treadleThread || s.State == treadleInit:
+			case s.reported || !s.unlocked() || s.ofTreadle():
 			case f.origin.place.detached() && unsent:
 				c.reportUnsent(s)
 			case f.exported() && f.origin.root == f && !f.calledLocked && !c.usedInPackage(f) && !f.ofHiddenType() && !c.runsOnWindow(f, s.State) && (others == nil || others[len(others)-1].in != f):
