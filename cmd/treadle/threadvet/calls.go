@@ -145,6 +145,9 @@ func madeByCgo(name string) bool {
 func (c *checker) foreignName(instr ssa.CallInstruction) string {
 	call := instr.Common()
 	callee := calledFunc(call)
+	if name := c.message(call); name != "" {
+		return name
+	}
 	if callee == nil {
 		return c.symbol(call.Value)
 	}
@@ -156,9 +159,6 @@ func (c *checker) foreignName(instr ssa.CallInstruction) string {
 	}
 	if c.findsSymbols[call.StaticCallee()] && callsSymbol(call.StaticCallee()) {
 		return c.lookedUp(call)
-	}
-	if isObjC(callee) && strings.HasPrefix(callee.Name(), "Send") {
-		return c.message(call)
 	}
 	// This covers Proc.Call, SyscallN, ccall.Leaf, and the helpers that people put around them.
 	if callee.Pkg() == c.Pkg || callsAddress.MatchString(callee.Name()) {

@@ -21,7 +21,7 @@ const stayLocked = "let the goroutine end while it is locked, which ends the thr
 
 func (c *checker) checkDirtyUnlock(f *function, state string) {
 	switch {
-	case c.isMain(f) || f.isInit() || f.blamed[state]:
+	case c.endsProgram(f) || f.isInit() || f.blamed[state]:
 	case !f.locks:
 		// A function that releases its caller's lock is one that cleans up.
 		c.checkFailedRestores(f, f.steps(state, changes, closes))
@@ -152,8 +152,9 @@ func (c *checker) checkMissingRestore(f *function, firsts []step, restored neare
 // mayUnwind reports whether s panics, ends the goroutine, or runs code of the caller's, which may do either.
 func (s *site) mayUnwind() bool {
 	switch instr := s.Instruction.(type) {
-	case *ssa.Panic: // One also stands after each call that does not return.
-		return s.prev[0].call() == nil || calledFunc(s.prev[0].call()) == nil || !neverReturns(calledFunc(s.prev[0].call()))
+	case *ssa.Panic: // One also stands after a select, and after each call that does not return.
+		call := s.prev[0].call()
+		return instr.Pos().IsValid() && (call == nil || calledFunc(call) == nil || !neverReturns(calledFunc(call)))
 	case *ssa.Call:
 		return s.has("", endsGoroutine) || s.dynamic() ||
 			slices.ContainsFunc(instr.Call.Args, func(arg ssa.Value) bool { return isFunc(arg.Type()) && isParameter(arg) })

@@ -18,8 +18,9 @@ const calleeOperand = -1
 
 // A flow is where a function value goes.
 type flow struct {
-	operands []operand
-	escapes  bool // it also goes where it cannot be followed
+	operands  []operand
+	escapes   bool // it also goes where it cannot be followed
+	givenAway bool // that is a field of another package's type
 }
 
 // followFuncValues finds the flow of every function that the package mentions.
@@ -46,6 +47,7 @@ func (c *checker) followFuncValues() {
 				if t.fn != nil {
 					t.fn.flow.operands = append(t.fn.flow.operands, w.operands...)
 					t.fn.flow.escapes = t.fn.flow.escapes || w.escapes
+					t.fn.flow.givenAway = t.fn.flow.givenAway || w.givenAway
 				}
 			}
 			if call, ok := instr.(ssa.CallInstruction); ok && call.Common().IsInvoke() {
@@ -106,7 +108,7 @@ func (w *flowWalker) use(v ssa.Value, instr ssa.Instruction) {
 				w.value(load)
 			}
 		default:
-			w.escapes = true
+			w.escapes, w.givenAway = true, holder != nil && holder.Pkg() != w.Pkg
 		}
 	case *ssa.Send:
 		w.channel(instr.Chan)

@@ -468,7 +468,8 @@ var known = []rule{
 	{names: "C.CFRunLoopGetCurrent", role: opens, state: runLoop},
 	{names: "C.CFRunLoopRun C.CFRunLoopRunInMode", role: expects, state: runLoop},
 	{names: "C.objc_autoreleasePoolPush objc.NSAutoreleasePool", role: opens, state: "autorelease pool"},
-	{names: "C.objc_autoreleasePoolPop objc.drain", role: closes, state: "autorelease pool"},
+	{names: "C.objc_autoreleasePoolPop", role: closes, state: "autorelease pool"},
+	{names: "objc.drain", role: closes, state: "autorelease pool", guessed: true},
 	{names: "C.gtk_init C.gtk_init_check C.gtk_init_with_args C.g_application_run", role: opens, state: gtk},
 	{names: `C.gtk_main C.gtk_main_iteration* C.gtk_main_quit C.gtk_widget_* C.gtk_window_* C.gtk_container_* C.gtk_box_* C.gtk_*dialog_* C.gtk_*menu_*
 		C.gtk_label_* C.gtk_*button_* C.gtk_entry_* C.gtk_image_* C.gtk_text_* C.gtk_tree_view_* C.gtk_*_store_* C.gtk_progress_bar_* C.gtk_notebook_*

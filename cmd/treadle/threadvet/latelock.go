@@ -48,7 +48,7 @@ func (c *checker) checkMainLocks() {
 		switch {
 		case c.isMain(f) && !c.fact.LocksMain && f.steps(anyState, needsMain, startsMain) != nil:
 			c.checkMain(f)
-		case c.offMain(f) != nil:
+		case len(c.offMain(f)) > 0:
 			s, mend := c.offMain(f)[0], lockInInit
 			if s.State == labels {
 				mend = "use /proc/thread-self, under runtime.LockOSThread"

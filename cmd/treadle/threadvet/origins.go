@@ -90,6 +90,11 @@ func (c *checker) isInnerToolkit() bool {
 
 func (c *checker) internal() bool { return strings.Contains(c.Pkg.Path(), "/internal/") }
 
+// staysInPackage reports whether the function value at o is out of sight, but not given to another package.
+func (c *checker) staysInPackage(o operand) bool {
+	return c.placeOf(o) == unknown && !slices.ContainsFunc(c.siteAt(o).callees, func(t target) bool { return t.obj != nil && t.obj.Pkg() != c.Pkg })
+}
+
 // A shape is the number of a function's parameters and results. Their types may be generic, and so say less.
 type shape [2]int
 
@@ -101,7 +106,7 @@ func (c *checker) findCalledLocked() {
 	stored := make(map[shape][]*function)
 	var work []*site
 	for _, f := range c.funcs {
-		if f.flow.escapes || slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o) == unknown }) {
+		if f.flow.escapes && !f.flow.givenAway || slices.ContainsFunc(f.flow.operands, c.staysInPackage) {
 			stored[shapeOf(f.Signature)] = append(stored[shapeOf(f.Signature)], f)
 		}
 		givenToThread := slices.ContainsFunc(f.flow.operands, func(o operand) bool { return c.placeOf(o).locked() })
@@ -252,6 +257,13 @@ func (f *function) isInit() bool {
 func (c *checker) isMain(f *function) bool {
 	return c.Pkg.Name() == "main" && f.Name() == "main" && f.Signature.Recv() == nil
 }
+
+// endsProgram reports whether f is main, or is only there to return main's error.
+func (c *checker) endsProgram(f *function) bool {
+	return c.isMain(f) || f.origin != nil && f.origin.from != nil && c.isMain(f.origin.from) && len(f.flow.operands) == 1 && standsForMain.MatchString(f.Name())
+}
+
+var standsForMain = regexp.MustCompile(`(?i)^(run|\w*main)$`)
 
 var testName, testType = regexp.MustCompile(`^(Test|Benchmark)`), regexp.MustCompile(`^testing\.[TB]$`)
 

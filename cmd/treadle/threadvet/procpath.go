@@ -90,7 +90,7 @@ func (c *checker) checkFirstThreadFiles(f *function, changed int64) {
 			problem += ", and not the one that this thread was given"
 		case f.contains[namespaces] && s.has(namespaces, reads) && s.held() && !c.fact.LocksMain:
 			problem += ", which another goroutine may have changed, so it is no sure way back"
-		case s.source == s.site && strings.Contains(s.name(), "/ns/") && f.origin != nil && !c.fact.LocksMain && changed&s.Kinds != 0:
+		case s.source == s.site && strings.Contains(s.name(), "/ns/") && f.exposed() && (f.origin.certain() || f.origin.root.exported()) && !c.fact.LocksMain && changed&s.Kinds != 0:
 			c.reportStep("thread-state", s, problem+", which may be the one that this package changes", "use /proc/thread-self", nil)
 			continue
 		default:

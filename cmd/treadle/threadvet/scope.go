@@ -20,7 +20,7 @@ func (c *checker) checkScopes() {
 		all := filter(f.steps(credentials, changesAll), func(s step) bool { return s.source == s.site && s.held() })
 		undone := later(filter(all, step.deferred))
 		// A function that stays locked for a change that can be undone means it for its caller alone.
-		lends := f.does((*site).isLock) && f.summary.Locks.only(positive) && f.steps("", startsChild, replacesSelf) == nil && f.steps(anyState, changes) == nil
+		lends := f.does((*site).isLock) && !f.does((*site).isUnlock) && f.steps("", startsChild, replacesSelf) == nil && f.steps(anyState, changes) == nil
 		for _, s := range all {
 			if (undone.has(s.site) || lends && keepsWayBack.MatchString(s.name())) && !s.deferred() && !f.blamed[credentials] {
 				f.blamed[credentials] = true

@@ -184,13 +184,17 @@ func (c *checker) lookedUp(call *ssa.CallCommon) string {
 		name = cmp.Or(stringValue(arg), name)
 	}
 	switch fn := calledFunc(call); {
-	case name == "" || fn == nil || fn.Pkg() == nil:
-	case isObjC(fn):
-		first, _, _ := strings.Cut(name, ":")
-		return "objc." + first
+	case name == "":
+	case fn == nil || fn.Pkg() == nil: // as purego's variable for objc_getClass is
+		if c.rulesFor(objcName(name)) != nil {
+			return objcName(name)
+		}
 	case findsSymbol(fn.Name()), c.findsSymbols[call.StaticCallee()]:
 		return "C." + name
-	case fn.Signature().Results().Len() > 0 && !isError(fn.Signature().Results().At(0).Type()) && !isStandard(fn.Pkg().Path()) && (c.rulesFor("C."+name) != nil || lastErrorName.MatchString(name) && !strings.Contains(name, " ")):
+	case fn.Signature().Results().Len() == 0 || isError(fn.Signature().Results().At(0).Type()) || isStandard(fn.Pkg().Path()):
+	case c.rulesFor(objcName(name)) != nil:
+		return objcName(name)
+	case c.rulesFor("C."+name) != nil, lastErrorName.MatchString(name) && !strings.Contains(name, " "):
 		return "C." + name
 	}
 	return ""
@@ -206,17 +210,20 @@ func callsSymbol(fn *ssa.Function) bool {
 	})
 }
 
-// isObjC reports whether fn belongs to a binding of the Objective-C runtime, such as purego's.
-func isObjC(fn *types.Func) bool { return fn.Pkg() != nil && fn.Pkg().Name() == "objc" }
+// objcName returns the table's name for a class or a selector.
+func objcName(name string) string {
+	first, _, _ := strings.Cut(name, ":")
+	return "objc." + first
+}
 
-// message returns the table's name for an Objective-C message: that of its selector, or else of its class.
+// message returns the table's name for the Objective-C message that a call sends, if the table has its selector or else its class.
 func (c *checker) message(call *ssa.CallCommon) string {
 	for _, arg := range slices.Backward(call.Args) {
-		if name := c.symbol(arg); c.rulesFor(name) != nil {
+		if name := c.symbol(arg); strings.HasPrefix(name, "objc.") {
 			return name
 		}
 	}
-	return "C.objc_msgSend"
+	return ""
 }
 
 // comMethod is any method of a COM object.

@@ -23,6 +23,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -216,13 +217,16 @@ func (c *checker) touchesThreads() bool {
 			if decl, ok := n.(*ast.FuncDecl); ok && strings.Contains(decl.Doc.Text(), "LockOSThread") {
 				return true
 			}
-			if lit, ok := n.(*ast.BasicLit); ok && (strings.Contains(lit.Value, threadSelf) || strings.Contains(lit.Value, "/proc/self/attr/")) {
+			if lit, ok := n.(*ast.BasicLit); ok && tellingText.MatchString(lit.Value) {
 				return true
 			}
 		}
 	}
 	return false
 }
+
+// tellingText matches the literals that can lead to a finding by themselves: some paths in /proc, and AppKit's classes.
+var tellingText = regexp.MustCompile(threadSelf + `|/proc/self/(attr/|loginuid)|^"NS[A-Z]\w+"$`)
 
 func (c *checker) concernsThreads(obj types.Object) bool {
 	switch obj := obj.(type) {
@@ -231,7 +235,7 @@ func (c *checker) concernsThreads(obj types.Object) bool {
 			return slices.ContainsFunc(rules, rule.active)
 		}
 		var s summary
-		return findsSymbol(obj.Name()) || makesSystemCall(obj) || callsDLL(obj) || isObjC(obj) ||
+		return findsSymbol(obj.Name()) || makesSystemCall(obj) || callsDLL(obj) ||
 			obj.Pkg() != c.Pkg && c.ImportObjectFact(obj.Origin(), &s) && s.active()
 	case *types.Const:
 		return namedSystemCall(obj.Name()) != ""

@@ -22,7 +22,7 @@ const deferUnlock = "defer runtime.UnlockOSThread after the lock"
 
 func (c *checker) checkBalance() {
 	var paired, onlyUnlock int
-	var careless []*function
+	var careless, holders []*function
 	lendsLock := slices.ContainsFunc(c.funcs, func(f *function) bool { return f.summary.Locks.mayLock() })
 	for _, f := range c.funcs {
 		c.checkLockCalls(f, lendsLock)
@@ -33,6 +33,14 @@ func (c *checker) checkBalance() {
 			onlyUnlock++
 		case locks && c.staysLockedForNothing(f):
 			careless = append(careless, f)
+		}
+		if f.does((*site).isLock) && f.summary.Locks.mayLock() && f.Parent() == nil {
+			holders = append(holders, f)
+		}
+	}
+	if onlyUnlock > 0 {
+		for _, f := range holders {
+			c.checkFailures(f)
 		}
 	}
 	for _, f := range careless {
@@ -137,6 +145,20 @@ func (c *checker) checkEarlyReturns(f *function, lock *site) {
 		if ret.atExit.only(deeper) && (!changed.has(ret.site) || skipsRestore.has(ret.site)) && ret.Pos().IsValid() && !returnsFunc(ret.Instruction.(*ssa.Return)) {
 			problem := fmt.Sprintf("this return skips the unlock for line %d, so the caller stays locked to its thread", c.line(lock))
 			c.reportStep("unbalanced", ret, problem, deferUnlock, nil)
+		}
+	}
+}
+
+// checkFailures reports a function that returns with the lock for another to undo, and does so even
+// when it fails. Its caller then has nothing to close.
+func (c *checker) checkFailures(f *function) {
+	if c.isMain(f) || c.inTest(f.Pos()) || c.onlyIn(f, place.detached) || c.explained(f) || c.resultType(f) == nil {
+		return
+	}
+	changed := forward(f.steps(anyState, changes), nil)
+	for _, s := range f.where(func(s *site) bool { return s.returns() && s.atExit.only(deeper) && !changed.has(s) }) {
+		if results := s.Instruction.(*ssa.Return).Results; len(results) > 1 && isZero(results[0]) && isError(results[len(results)-1].Type()) && s.Pos().IsValid() {
+			c.reportStep("unbalanced", s, "this return gives the caller nothing to undo the lock with, so it stays locked to its thread", "unlock before it", nil)
 		}
 	}
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"os"
+	"runtime"
+	"syscall"
 
 	"example.com/cases/toolkit"
 )
@@ -16,4 +18,13 @@ func confine() {
 	os.WriteFile("/proc/self/attr/current", nil, 0) // want `nothing keeps confine there; use /proc/`
 }
 
-func main() { commands[os.Args[1]]() }
+func main() {
+	run()
+	commands[os.Args[1]]()
+}
+
+func run() {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	syscall.Unshare(syscall.CLONE_NEWNET)
+}
