@@ -75,8 +75,14 @@ func (c *checker) checkCleanups(f *function, firsts []step) {
 
 // checkStranded reports a function that enters a namespace for some work of its own, and leaves its caller there.
 func (c *checker) checkStranded(f *function, state string) {
-	if state != namespaces || !f.exposed() || f.origin.certain() || !f.does((*site).isLock) || len(f.steps(state, changes)) != 1 || len(f.AnonFuncs) > 0 ||
-		f.steps("", replacesSelf) != nil || namesSetUp.MatchString(f.Name()) || c.explained(f) || speaksOfThreads(c.commentsOn(f)) || c.inTest(f.Pos()) {
+	switch {
+	case state != namespaces, !f.exposed(), f.origin.certain(), c.inTest(f.Pos()):
+		return
+	case !f.does((*site).isLock), len(f.steps(state, changes)) != 1, len(f.AnonFuncs) > 0:
+		return
+	case f.steps("", replacesSelf) != nil, f.does(func(s *site) bool { return s.calls("os.Exit") }): // It has no caller to go back to.
+		return
+	case namesSetUp.MatchString(f.Name()), c.explained(f), speaksOfThreads(c.commentsOn(f)):
 		return
 	}
 	if work := f.reliances(state); work != nil {

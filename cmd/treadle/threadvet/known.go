@@ -240,8 +240,8 @@ var known = []rule{
 	{names: "C.virCopyLastError C.dpiContext_getError C.elf_errmsg C.dwarf_errmsg C.dwfl_errmsg C.__errno_location C.__error C.CPLGetLastError* C.tjGetErrorStr C.H5Ewalk* C.H5Eprint* C.gss_display_status C.WNetGetLastError C.InternetGetLastResponseInfo C.GetErrorInfo C.cupsLastError* C.perror", role: readsError, state: lastError},
 	// What cgo supplies, and what turns an error into text or clears it.
 	{names: "C.CString C.CBytes C.GoString C.GoStringN C.GoBytes C._CMalloc C.malloc C.calloc C.realloc C.free C.strlen C.strcpy C.strncpy C.strdup C.memcpy C.memset C.snprintf C.vsnprintf C.abort"},
-	// OpenAL keeps its error in the context, and these others in the process.
-	{names: "C.alGetError C.vips_error* C.Pa_GetLastHostErrorInfo C.Pm_*HostError* C.lt_dlerror"},
+	// OpenAL keeps its error in a context, which is the process's, as the errors of these others are.
+	{names: "C.alGetError C.alcMakeContextCurrent C.vips_error* C.Pa_GetLastHostErrorInfo C.Pm_*HostError* C.lt_dlerror"},
 	{names: "C.*ERR_* C.git_error_* C.giterr_* C.SDL_ClearError C.cudaGetError* C.strerror C.FormatMessage"},
 	// These load the DLL on the way to a call, which is the one that counts.
 	{names: in(xwindows, "LazyProc.Addr LazyProc.Find")},

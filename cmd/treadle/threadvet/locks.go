@@ -1,5 +1,7 @@
 package threadvet
 
+import "golang.org/x/tools/go/ssa"
+
 // depths is a set of values of the lock's depth, which is the number of calls of
 // LockOSThread less those of UnlockOSThread. It has a member for each way to
 // reach a point, including ways that the program's conditions rule out.
@@ -104,12 +106,19 @@ func (c *checker) trackLock(f *function) {
 			}
 		}
 	}
+	undoesCallee := false
+	for _, s := range filter(f.sites, (*site).undoesCallee) {
+		s.delta, undoesCallee = shallow, true
+	}
 
+	var failed depths // A lock that is kept on failure is none that callers can count on.
 	f.starts[0].before, f.starts[0].atExit = level, level
 	for work := []*site{f.starts[0]}; len(work) > 0; work = work[1:] {
 		s := work[0]
 		now, atExit := s.after(), s.atExit.plus(s.delta)
-		if s.returns() {
+		if ret, ok := s.Instruction.(*ssa.Return); ok && fails(ret) && atExit.mayLock() {
+			failed |= atExit
+		} else if ok {
 			f.summary.Locks |= atExit
 		}
 		for _, next := range s.next {
@@ -119,9 +128,28 @@ func (c *checker) trackLock(f *function) {
 			}
 		}
 	}
+	if f.summary.Locks == 0 {
+		f.summary.Locks = failed
+	}
+	if undoesCallee && f.summary.Locks&level != 0 && !f.does((*site).isLock) {
+		f.summary.Locks = level // The other depths come from paths that the callee's error rules out.
+	}
 	for _, s := range f.nodes {
 		s.markHold()
 	}
+}
+
+// undoesCallee reports whether s calls the function that an earlier call returned with the lock held.
+func (s *site) undoesCallee() bool {
+	if !s.opaque() {
+		return false
+	}
+	from := s.call().Value
+	if result, ok := from.(*ssa.Extract); ok {
+		from = result.Tuple
+	}
+	call, ok := from.(*ssa.Call)
+	return ok && s.in.siteOf[call].takesLock()
 }
 
 // markHold marks the nodes that are joined to s by edges along which the lock may be held.

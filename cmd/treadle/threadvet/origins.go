@@ -192,7 +192,7 @@ func (c *checker) spread(f *function, o *origin) {
 
 // openToAnyone reports whether f must expect callers that do not hold the lock.
 func (c *checker) openToAnyone(f *function) bool {
-	if c.inTest(f.Pos()) && isTest(f) {
+	if c.inTest(f.Pos()) && isTest(f) && (len(f.Params) > 0 || !c.fact.LocksMain) { // Examples run on the main goroutine.
 		return true
 	}
 	// A package that claims the main thread expects to be used from there.
@@ -265,12 +265,13 @@ func (c *checker) endsProgram(f *function) bool {
 
 var standsForMain = regexp.MustCompile(`(?i)^(run|\w*main)$`)
 
-var testName, testType = regexp.MustCompile(`^(Test|Benchmark)`), regexp.MustCompile(`^testing\.[TB]$`)
+var testName, testType = regexp.MustCompile(`^(Test|Benchmark|Fuzz)`), regexp.MustCompile(`^testing\.[TBF]$`)
 
-// isTest reports whether f has the form of a test, which gets a goroutine.
+// isTest reports whether f has the form of a test or an example.
 func isTest(f *function) bool {
 	params := f.Signature.Params()
-	return params.Len() == 1 && testName.MatchString(f.Name()) && testType.MatchString(typeName(params.At(0).Type()))
+	return params.Len() == 0 && strings.HasPrefix(f.Name(), "Example") && f.Parent() == nil ||
+		params.Len() == 1 && testName.MatchString(f.Name()) && testType.MatchString(typeName(params.At(0).Type()))
 }
 
 // isHandler reports whether f has the form of an HTTP handler.

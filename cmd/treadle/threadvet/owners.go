@@ -1,107 +1,19 @@
 package threadvet
 
-// A state that outlasts a call ties later calls to the same thread. No function
-// has the whole sequence, so these checks look at the package:
+// A package may set a state up on a thread of its own. Neither its callers nor its
+// other goroutines are on that thread, whatever lock they hold:
 //
-//	func Open() *Session      { ole.CoInitialize(0); return new(Session) }
-//	func (s *Session) Close() { ole.CoUninitialize() } // may run on another thread
+//	go func() { runtime.LockOSThread(); syscall.PtraceAttach(pid); serve() }()
+//	syscall.PtraceCont(pid, 0) // fails with ESRCH
 
 import (
 	"fmt"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
-
-// A need is a state that the functions of some holder use or end, and do not set up.
-type need struct {
-	state  string
-	holder types.Object // a type with methods, a function with literals, or nil for the whole package
-}
-
-// findNeeds returns a step for each need of the functions that anyone may call.
-func (c *checker) findNeeds() map[need]step {
-	needs := make(map[need]step)
-	for _, f := range filter(c.funcs, func(f *function) bool { return f.origin != nil && !c.inTest(f.Pos()) }) {
-		var holder types.Object
-		switch {
-		case f.Parent() != nil && f.flow.escapes:
-			holder = f.Parent().Object()
-		case f.exported() && receiverType(f) != nil:
-			holder = receiverType(f)
-		}
-		setUp := filter(f.steps(anyState, opens), func(s step) bool { return !s.Guessed })
-		for _, s := range f.steps(anyState, closes, uses, expects, changes) {
-			putsBack := f.Signature.Params().Len() == 0 && (f.Parent() != nil || undoingName.MatchString(f.Name()))
-			if s.Role == changes && !putsBack || s.Role == expects && s.State != com || f.contains[s.State] && s.Role != closes ||
-				slices.ContainsFunc(setUp, func(own step) bool { return own.State == s.State }) {
-				continue
-			}
-			if holder != nil {
-				needs[need{s.State, holder}] = s
-			}
-			if f.exposed() && s.Role != changes && !s.Guessed && !states[s.State].callersLock && !c.callersLock {
-				needs[need{s.State, nil}] = s
-			}
-		}
-	}
-	return needs
-}
-
-var undoingName = regexp.MustCompile(`(?i)^(re(lease|store|set|vert)|close|stop|end|allow|exit|leave|un[a-z]+|dis)`)
-
-// checkLeftToMethods reports a function that sets a state up and returns with no lock, although a method
-// of its type, a function that it returns, or another of the package's, needs the state.
-func (c *checker) checkLeftToMethods() {
-	needs := c.findNeeds()
-	for _, f := range c.funcs {
-		inInit := f.isInit() && !c.fact.LocksMain
-		if !f.exposed() && !inInit || f.summary.Locks.mayLock() || c.inTest(f.Pos()) {
-			continue
-		}
-		for _, first := range f.steps(anyState, opens, changes) {
-			if f.contains[first.State] || first.reported || first.source.in.isInit() && first.source.in != f || first.isBinding() || first.deferred() ||
-				first.Role == changes && (!first.unlocked() || first.passesOn() && speaksOfThreads(c.commentsOn(f))) {
-				continue
-			}
-			for _, holder := range holdersFor(f, c.resultType(f)) {
-				last, ok := needs[need{first.State, holder}]
-				if !ok || last.in == f || first.Guessed && last.Role != closes || last.Role == expects && first.Kinds != singleThreaded || !inInit && !c.blame(f, first.effect) {
-					continue
-				}
-				name, _, _ := strings.Cut(f.Name(), "#") // as in init#1
-				problem := fmt.Sprintf("%s, and %s returns with no lock, although %s on line %d must run on that thread: %s",
-					describe(first.effect), name, last.name(), c.line(last.site), harm(first.effect))
-				c.reportStep("thread-state", first, problem, "stay locked until then, or say in the doc comment that callers must lock the thread", nil)
-			}
-		}
-	}
-}
-
-// holdersFor returns the holders whose needs f may be there to meet. Only the
-// outermost function leaves a state to the whole package.
-func holdersFor(f *function, result *types.TypeName) (all []types.Object) {
-	if f.Object() != nil {
-		all = append(all, f.Object())
-	}
-	for _, named := range filter([]*types.TypeName{receiverType(f), result}, func(named *types.TypeName) bool { return named != nil }) {
-		all = append(all, named)
-	}
-	if (f.isInit() || f.origin.root == f && !f.origin.certain()) && f.steps(anyState, closes) == nil {
-		all = append(all, nil)
-	}
-	return all
-}
-
-func receiverType(f *function) *types.TypeName {
-	if recv := f.Signature.Recv(); recv != nil {
-		return namedOf(recv.Type())
-	}
-	return nil
-}
 
 // checkPrivateStates reports a function that needs a state which its package
 // sets up elsewhere, under a lock that the function's caller cannot hold.
@@ -120,7 +32,8 @@ func (c *checker) checkPrivateStates() {
 			if owner == nil && s.State == com && s.Role != closes && f.origin.place.detached() {
 				owner = apartment
 			}
-			if owner == nil || s.Guessed && s.State == com && !f.origin.certain() || f.blamed[s.State] || !s.unlocked() || s.isBinding() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {
+			binds := s.isBinding() || s.Guessed && s.State == com && !f.origin.certain() // as a wrapper of a COM method does
+			if owner == nil || binds || f.blamed[s.State] || !s.unlocked() || slices.Contains(setUp, s.State) || c.runsOnWindow(f, s.State) {
 				continue
 			}
 			f.blamed[s.State] = true
@@ -138,26 +51,29 @@ func (c *checker) checkPrivateStates() {
 // there on a state that its package sets up only elsewhere.
 func (c *checker) checkFreshThreads() {
 	setUp := make(map[string]bool)
+	hidden := make(map[string]bool) // A call that cannot be followed may set these up.
 	for _, f := range c.funcs {
 		for _, s := range f.steps(anyState, opens) {
 			setUp[s.State] = setUp[s.State] || !s.Guessed
+			hidden[s.State] = hidden[s.State] || f.flow.escapes || f.calledUnseen || s.State != glContext
 		}
 	}
 	for _, f := range c.funcs {
-		if !f.locks || !c.onlyIn(f, place.detached) || f.does((*site).hidesSetUp) {
+		if !c.onlyIn(f, place.detached) {
 			continue
 		}
 		own := make(map[string]bool)
 		for _, s := range f.steps(anyState, opens, needsLock) {
 			own[s.State] = own[s.State] || !s.Guessed || s.State != messages
 		}
+		hides := f.does((*site).hidesSetUp)
 		starter := c.bySSA[f.flow.operands[0].instr.Parent()]
 		for _, s := range f.steps(anyState, uses, closes) {
 			elsewhere := setUp[s.State] && (states[s.State].private || s.State == glContext) && s.State != com
 			if s.State == messages { // Any thread can have a queue, so only the starter's windows count.
 				elsewhere = slices.ContainsFunc(starter.steps(messages, opens), func(s step) bool { return !s.Guessed && !s.Locked })
 			}
-			if elsewhere && s.held() && !s.Guessed && !own[s.State] && !f.blamed[s.State] {
+			if elsewhere && s.held() && (!hides || !hidden[s.State]) && !s.Guessed && !own[s.State] && !f.blamed[s.State] {
 				f.blamed[s.State] = true
 				c.reportStep("wrong-goroutine", s, describe(s.effect)+", but this goroutine locks a thread of its own, and does not set that up there", sendToOwner, nil)
 			}

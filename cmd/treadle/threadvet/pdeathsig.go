@@ -84,8 +84,13 @@ func (c *checker) lockEndsEarly(start *site) bool {
 	if !start.calls("os/exec.Cmd.Start") || !f.summary.Locks.only(level) && !c.onlyIn(f, place.detached) {
 		return false
 	}
+	return !c.waitsAfter(start)
+}
+
+// waitsAfter reports whether a function may wait for the child that it has started, before it unlocks.
+func (c *checker) waitsAfter(start *site) bool {
 	succeeded, _ := start.outcomes()
-	return !backward(f.where(c.mayWait), func(s *site) bool { return s.isUnlock() && !s.deferred() }).has(succeeded)
+	return backward(start.in.where(c.mayWait), func(s *site) bool { return s.isUnlock() && !s.deferred() }).has(succeeded)
 }
 
 // mayWait reports whether s may be the wait for a child. Any call but one into the standard library may be.
@@ -152,7 +157,10 @@ func (c *checker) findStarts(s *site) {
 	for _, h := range c.handovers(s) {
 		for _, e := range c.effectsOf(h.target, s) {
 			if e.Role == startsChild {
-				e.Locked = e.Locked || h.place.locked()
+				// A thread that is changed for one callback is given up when that returns.
+				lent := h.fn != nil && h.arg != calleeOperand && len(s.callees) == 1 && c.changedFor(s.callees[0], h.arg) != nil && e.name() == "exec.Cmd.Start" &&
+					!slices.ContainsFunc(h.fn.steps("", startsChild), func(start step) bool { return c.waitsAfter(start.site) })
+				e.Locked = e.Locked || h.place.locked() && !lent
 				s.effects = append(s.effects, e)
 			}
 		}

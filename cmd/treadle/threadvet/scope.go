@@ -45,7 +45,8 @@ func (c *checker) checkConfinement(f *function) {
 	}
 	for _, s := range f.steps(restrictions, changes) {
 		if !s.reported && (s.name() == "SYS_SECCOMP" || s.name() == "SYS_LANDLOCK_RESTRICT_SELF") {
-			c.reportStep("thread-state", s, s.name()+" restricts one thread, and the program's other goroutines run on threads that are free", "ask for every thread, with a TSYNC flag or syscall.AllThreadsSyscall", nil)
+			problem := s.name() + " restricts one thread, and the program's other goroutines run on threads that are free"
+			c.reportStep("thread-state", s, problem, "ask for every thread, with a TSYNC flag or syscall.AllThreadsSyscall", nil)
 		}
 	}
 }

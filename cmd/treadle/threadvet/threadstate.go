@@ -27,12 +27,16 @@ func (c *checker) checkSequences(f *function, state string) {
 	if sequences = append(sequences, f.reliances(state)...); !whole {
 		sequences = append(sequences, f.followUps(state)...)
 	}
+	before := earlier(f.steps(state, opens))
+	shown := make(map[string]bool) // Each way to set the state up may need a lock of its own.
 	for _, seq := range sequences {
 		first := seq.first
+		another := len(shown) > 0 && !shown[first.name()] && first.Role == opens && !first.Guessed && !before.has(first.site)
 		// A change that a callee has made under its own lock is a matter for checkDirtyUnlock.
-		if first.Locked && first.Role == changes || heldAcross(first.site, seq.last.site) || !c.blame(f, first.effect) {
+		if first.Locked && first.Role == changes || heldAcross(first.site, seq.last.site) || !another && !c.blame(f, first.effect) {
 			continue
 		}
+		shown[first.name()] = true
 		problem := fmt.Sprintf("%s with no lock held until %s: %s", describe(first.effect), c.calleeName(seq.last), harm(first.effect))
 		c.reportStep("thread-state", first, problem, mendFor(first.effect), fixFor(f, first.effect, whole))
 	}

@@ -6,17 +6,17 @@
 // # How it works
 //
 // Rules say what a function does to its thread. They come from the table in
-// known.go, from directives, and from the package's own C (infer.go). From
+// known.go, from directives, and from the package's own C (infer.go, cnames.go). From
 // there, each package is analyzed in four steps:
 //
-//  1. calls.go, symbols.go and funcvalues.go find what each call runs, and where.
+//  1. calls.go, symbols.go, funcvalues.go and places.go find what each call runs, and where.
 //  2. locks.go finds the calls at which a function may hold the thread lock.
 //  3. origins.go finds the functions that can be reached with no lock held.
 //  4. effects.go sums up what each function does to its thread, callees first.
 //
 // Each kind of check has a file, which opens with the bug that it finds. What a function
 // leaves to its callers is exported as a fact. Whatever cannot be followed, such
-// as a function that is sent on a channel, is taken to be right.
+// as a function that is kept in a map, is taken to be right.
 package threadvet
 
 import (

@@ -11,6 +11,8 @@ import (
 	"go/ast"
 	"regexp"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 var namesOwnThread = regexp.MustCompile(`(?i)\b(calling|current|this|that|first|one|single|each|per|the|OS|UI|GUI)[- ]thread(\b[^-]|$)|\bthread[- ](local|specific|bound|affin)`)
@@ -58,7 +60,11 @@ func (c *checker) shouldTell(f *function, s step) bool {
 	return !s.isBinding() && !s.passesOn()
 }
 
+var onlyAsks = regexp.MustCompile(`(?i)^(get|is|has)`)
+
 // passesOn reports whether the step is all the work of its function, which leaves the details to its own caller.
 func (s step) passesOn() bool {
-	return len(s.in.Params) > 0 && !s.in.does(func(other *site) bool { return other != s.site && other.doesWork() })
+	return len(s.in.Params) > 0 && !s.in.does(func(other *site) bool {
+		return other != s.site && other.doesWork() && !onlyAsks.MatchString(resultOf(other.Instruction.(*ssa.Call)))
+	})
 }

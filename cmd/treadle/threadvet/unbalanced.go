@@ -45,15 +45,14 @@ func (c *checker) checkBalance() {
 	}
 	for _, f := range careless {
 		why := "although it ends what it locks for"
+		outermost := f.origin.root == f || f.exported()
 		switch {
 		case slices.Contains(slices.Collect(maps.Values(f.contains)), true):
 		case onlyUnlock > 0:
 			continue
-		case len(careless) >= minHabit && (f.origin.root == f || f.exported()):
-			why = "and sets up nothing that needs the lock"
-		case paired >= minHabit && (f.origin.root == f || f.exported()):
+		case outermost && paired >= minHabit && len(careless) < minHabit:
 			why = "unlike the other functions that lock"
-		case !namesSetUp.MatchString(f.Name()) && !speaksOfThreads(c.commentsOn(f)):
+		case outermost && len(careless) >= minHabit, !namesSetUp.MatchString(f.Name()) && !speaksOfThreads(c.commentsOn(f)):
 			why = "and sets up nothing that needs the lock"
 		default:
 			continue
@@ -72,9 +71,20 @@ const minHabit = 4
 
 // staysLockedForNothing reports whether f returns with the lock, and neither its effects nor its comments say why.
 func (c *checker) staysLockedForNothing(f *function) bool {
-	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool { return e.is(anyState, opens, closes, needsMain, startsMain) && e.State != cpuTime })
-	return f.summary.Locks.only(positive) && (f.exported() || f.Parent() != nil || f.origin == nil || f.origin.root != f) && len(f.sites) > 1 && (f.exposed() || f.origin != nil && f.Parent() != nil) && (f.origin.root != f || !f.origin.certain() || f.origin.place == inHandler) && !c.inTest(f.Pos()) &&
-		!leavesState && f.steps(anyState, changes, changesAll) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
+	switch {
+	case !f.summary.Locks.only(positive), len(f.sites) < 2, f.origin == nil, c.inTest(f.Pos()):
+		return false
+	case f.origin.doubtful && f.Parent() == nil:
+		return false
+	case f.origin.root == f && f.origin.certain() && f.origin.place != inHandler: // Its goroutine ends with it.
+		return false
+	case f.origin.root == f && !f.exported() && f.Parent() == nil: // It is stored, and may well be where a program starts.
+		return false
+	}
+	leavesState := slices.ContainsFunc(f.summary.Effects, func(e effect) bool {
+		return e.is(anyState, opens, closes, needsMain, startsMain) && e.State != cpuTime
+	})
+	return !leavesState && f.steps(anyState, changes, changesAll) == nil && !f.contains[messages] && !mentionsLock.MatchString(f.doc().Text()) && !c.explained(f)
 }
 
 // checkLockCalls looks at f's locks and unlocks. With lendsLock, some function of the package returns with the lock held.
@@ -174,6 +184,20 @@ func (f *function) beforeRestores() nearest {
 		}
 	}
 	return forward(from, func(s *site) bool { return s.has(anyState, changes, closes) })
+}
+
+// fails reports whether a return is seen to give an error: a new one, or one that it has just tested.
+func fails(ret *ssa.Return) bool {
+	if len(ret.Results) == 0 || !isError(ret.Results[len(ret.Results)-1].Type()) || len(ret.Block().Preds) != 1 {
+		return false
+	}
+	before := ret.Block().Preds[0]
+	branch, _ := before.Instrs[len(before.Instrs)-1].(*ssa.If)
+	if branch == nil {
+		return false
+	}
+	test, _ := branch.Cond.(*ssa.BinOp)
+	return returnsError(ret) || test != nil && test.Op == token.NEQ && isError(test.X.Type()) && before.Succs[0] == ret.Block() && !isZero(ret.Results[len(ret.Results)-1])
 }
 
 // returnsError reports whether a return is seen to make a new error.

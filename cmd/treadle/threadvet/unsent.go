@@ -15,17 +15,32 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // sentStates returns the states whose work f gives away in literals.
 func (c *checker) sentStates(f *function) (all []string) {
 	for _, fn := range f.AnonFuncs {
-		if literal := c.bySSA[fn]; literal.flow.escapes || c.onlyIn(literal, func(p place) bool { return p == unknown || p.locked() }) {
+		if literal := c.bySSA[fn]; c.isSent(literal) {
 			all = append(all, literal.states(needsMain, uses)...)
 		}
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// sendsAway reports whether f gives away a literal that works on a state, and so does not take itself to be on the thread.
+func (c *checker) sendsAway(f *function, state string) bool {
+	return slices.ContainsFunc(f.AnonFuncs, func(fn *ssa.Function) bool {
+		literal := c.bySSA[fn]
+		c.analyze(literal)
+		return c.isSent(literal) && literal.steps(state, uses, expects, closes) != nil
+	})
+}
+
+func (c *checker) isSent(literal *function) bool {
+	return literal.flow.escapes || c.onlyIn(literal, func(p place) bool { return p == unknown || p.locked() })
 }
 
 // A function with such a name is the one that the thread itself runs.
@@ -45,6 +60,7 @@ func (c *checker) checkUnsent() {
 		if f.origin == nil || c.asksForLock(f) || c.inTest(f.Pos()) || f.steps(anyState, startsMain, opens, closes) != nil || runsLoop.MatchString(f.Name()) {
 			continue
 		}
+		onlyOthersCall := f.exported() && f.origin.root == f && !f.calledLocked && !c.usedInPackage(f) && !f.ofHiddenType()
 		for _, s := range f.steps(anyState, needsMain, uses) {
 			// It sends other such work away, or its callee's doc comment forbids this.
 			unsent := slices.Contains(sends[f], s.State) && (s.source.in == f || !slices.Contains(sends[s.source.in], s.State))
@@ -55,7 +71,7 @@ func (c *checker) checkUnsent() {
 			case s.reported || !s.unlocked() || s.ofTreadle():
 			case f.origin.place.detached() && unsent:
 				c.reportUnsent(s)
-			case f.exported() && f.origin.root == f && !f.calledLocked && !c.usedInPackage(f) && !f.ofHiddenType() && !c.runsOnWindow(f, s.State) && (others == nil || others[len(others)-1].in != f):
+			case onlyOthersCall && !c.runsOnWindow(f, s.State) && (others == nil || others[len(others)-1].in != f):
 				direct[s.State] = append(others, s)
 			}
 		}
