@@ -39,7 +39,10 @@ func (c *checker) findEffects(s *site) {
 	}
 	for _, t := range c.runAt(s) {
 		// A queue's call may run thousands of functions. One effect of each sort is enough.
-		s.effects = append(s.effects, filter(c.effectsOf(t, s), func(e effect) bool { return !slices.ContainsFunc(s.effects, e.like) })...)
+		// What an argument returns is not the call's result.
+		s.effects = append(s.effects, filter(c.effectsOf(t, s), func(e effect) bool {
+			return !slices.ContainsFunc(s.effects, e.like) && (!e.is(anyState, returnsID, returnsPath) || slices.Contains(s.callees, t))
+		})...)
 	}
 	if call := s.call(); call != nil && call.IsInvoke() && !s.spawns() {
 		s.effects = append(s.effects, s.through(c.label(call.Method), c.effectsOfAny(call.Method))...)

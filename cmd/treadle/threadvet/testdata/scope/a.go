@@ -71,3 +71,7 @@ func Drop(user int) {
 	runtime.LockOSThread()
 	syscall.Setresuid(user, user, 0) // want `credentials of every`
 }
+
+func (w *Worker) is(id func() int) bool { return w.tid == id() }
+
+func (w *Worker) Ask(answer chan bool) { answer <- w.is(unix.Gettid) }
