@@ -22,7 +22,7 @@ import (
 const threadSelf = "thread-self"
 
 var (
-	taskDirectory = regexp.MustCompile(`(^|/)task(/|$)`)
+	taskDirectory = regexp.MustCompile(`(^|/)task(/|$)|/proc/%[dv]/`)               // A thread has a directory in /proc itself too.
 	recordsID     = regexp.MustCompile(`^os\.(File\.)?Write|\.(Put|Update|Store)$`) // as in a cgroup's file, or a filter's map
 	systemPackage = regexp.MustCompile(`^(syscall|golang.org/x/sys/\w+)\.`)
 )

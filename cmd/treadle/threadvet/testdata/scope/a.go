@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"syscall"
@@ -75,3 +76,7 @@ func Drop(user int) {
 func (w *Worker) is(id func() int) bool { return w.tid == id() }
 
 func (w *Worker) Ask(answer chan bool) { answer <- w.is(unix.Gettid) }
+
+func Profile() {
+	os.ReadFile(fmt.Sprintf("/proc/%d/attr/current", unix.Gettid())) // want `os.ReadFile uses a path made from unix.Gettid`
+}
