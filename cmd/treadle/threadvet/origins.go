@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/ssa"
 )
 
 // An origin is the start of a chain of calls on which nobody takes the lock.
@@ -41,6 +43,7 @@ func (c *checker) findOrigins() {
 		f.speaksOfLock = mentionsLock.MatchString(f.doc().Text()) && addressesCaller.MatchString(f.doc().Text()) && !f.does((*site).isLock)
 	}
 	c.findCalledLocked()
+	c.findMadeLocked()
 	c.toolkit, c.unaware, c.traces = c.findToolkit(), c.findUnaware(), c.findTracing()
 	c.callersLock = slices.ContainsFunc(c.Files, func(file *ast.File) bool { return mentionsLock.MatchString(file.Doc.Text()) }) ||
 		slices.ContainsFunc(c.funcs, func(f *function) bool {
@@ -93,6 +96,18 @@ func (c *checker) internal() bool { return strings.Contains(c.Pkg.Path(), "/inte
 // staysInPackage reports whether the function value at o is out of sight, but not given to another package.
 func (c *checker) staysInPackage(o operand) bool {
 	return c.placeOf(o) == unknown && !slices.ContainsFunc(c.siteAt(o).callees, func(t target) bool { return t.obj != nil && t.obj.Pkg() != c.Pkg })
+}
+
+// findMadeLocked finds the types that are made by a function which returns with the lock held. Their methods run under that lock.
+func (c *checker) findMadeLocked() {
+	c.madeLocked = make(map[*types.TypeName]bool)
+	for _, f := range filter(c.funcs, func(f *function) bool { return f.exported() && f.summary.Locks.mayLock() }) {
+		for instr := range f.instructions() {
+			if made, ok := instr.(*ssa.Alloc); ok && made.Heap {
+				c.madeLocked[namedOf(made.Type())] = true
+			}
+		}
+	}
 }
 
 // A shape is the number of a function's parameters and results. Their types may be generic, and so say less.
@@ -196,7 +211,7 @@ func (c *checker) openToAnyone(f *function) bool {
 		return true
 	}
 	// A package that claims the main thread expects to be used from there.
-	if c.initLocksMain || c.Pkg.Name() == "main" && c.fact.LocksMain || f.isInit() || c.asksForLock(f) || calledByC(f) {
+	if c.initLocksMain || c.Pkg.Name() == "main" && c.fact.LocksMain || f.isInit() || c.asksForLock(f) || calledByC(f) || f.ofHiddenType() && c.madeLocked[receiverType(f)] {
 		return false
 	}
 	lost := f.flow.escapes

@@ -142,7 +142,7 @@ func describe(e effect) string {
 	switch e.Role {
 	case changes:
 		verb = "changes"
-	case startsMain:
+	case startsMain, needsMain:
 		return e.name() + " must run on the main thread"
 	case opens:
 		verb = "sets up"

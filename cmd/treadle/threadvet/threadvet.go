@@ -49,12 +49,13 @@ children with a Pdeathsig, and misuse of Treadle.`,
 type checker struct {
 	*analysis.Pass
 	fact          packageFact
-	initLocksMain bool                 // this package's own initialization locks the main thread
-	callersLock   bool                 // it asks its users to lock, or has a function that does so for them
-	unaware       bool                 // it shows no sign of knowing that goroutines move
-	traces        bool                 // it is a debugger of some kind
-	toolkit       bool                 // it is a library of widgets
-	invoked       map[*types.Func]bool // the methods of interfaces that it may call with no lock held
+	initLocksMain bool                     // this package's own initialization locks the main thread
+	callersLock   bool                     // it asks its users to lock, or has a function that does so for them
+	unaware       bool                     // it shows no sign of knowing that goroutines move
+	traces        bool                     // it is a debugger of some kind
+	toolkit       bool                     // it is a library of widgets
+	madeLocked    map[*types.TypeName]bool // the types whose constructors return with the lock held
+	invoked       map[*types.Func]bool     // the methods of interfaces that it may call with no lock held
 	directives    directives
 	source        cSource
 

@@ -34,7 +34,7 @@ func (c *checker) checkUnaware() {
 		if !f.exposed() || f.origin.root != f || f.origin.certain() || c.inTest(f.Pos()) || f.ofHiddenType() || c.callersLock || speaksOfThreads(c.commentsOn(f)) {
 			continue
 		}
-		for _, s := range f.steps(anyState, changes, opens, startsMain, needsLock, uses) {
+		for _, s := range f.steps(anyState, changes, opens, startsMain, needsMain, needsLock, uses) {
 			if f.blamed[s.State] || s.reported || !s.unlocked() || !c.shouldTell(f, s) {
 				continue
 			}
@@ -51,6 +51,8 @@ func (c *checker) shouldTell(f *function, s step) bool {
 	case s.Guessed && s.Role != needsLock, s.ofTreadle():
 		return false
 	case !c.unaware && (s.Role != changes || f.calledLocked || !f.exported()):
+		return false
+	case s.Role == needsMain && s.State != cocoa: // Other toolkits are reported where they start.
 		return false
 	case s.Role == startsMain, s.Role == opens && (s.State == toolkit || s.State == gtk):
 		return true // Even a thin binding of a toolkit has to see to its thread.

@@ -52,6 +52,8 @@ func (c *checker) checkBalance() {
 			continue
 		case outermost && paired >= minHabit && len(careless) < minHabit:
 			why = "unlike the other functions that lock"
+		case f.steps(tracees, uses) != nil: // A tracer's thread ends its session as it ends.
+			continue
 		case outermost && len(careless) >= minHabit, !namesSetUp.MatchString(f.Name()) && !speaksOfThreads(c.commentsOn(f)):
 			why = "and sets up nothing that needs the lock"
 		default:

@@ -3,6 +3,7 @@ package session
 import (
 	"os"
 	"runtime"
+	"syscall"
 )
 
 type Session struct{ file *os.File }
@@ -21,3 +22,17 @@ func Open(name string) (*Session, error) {
 }
 
 func (s *Session) Close() { runtime.UnlockOSThread() }
+
+type Process interface{ Peek(tid int) }
+
+type process struct{ pid int }
+
+func Trace(pid int) Process {
+	runtime.LockOSThread()
+	return &process{pid}
+}
+
+func (p *process) Peek(tid int) {
+	syscall.PtraceAttach(tid)
+	defer syscall.PtraceDetach(tid)
+}
