@@ -76,6 +76,8 @@ func (c *checker) staysLockedForNothing(f *function) bool {
 	switch {
 	case !f.summary.Locks.only(positive), len(f.sites) < 2, f.origin == nil, c.inTest(f.Pos()):
 		return false
+	case f.does(func(s *site) bool { return s.isLock() && s.deferred() }): // checkLockCalls reports the cause.
+		return false
 	case f.origin.doubtful && f.Parent() == nil:
 		return false
 	case f.origin.root == f && f.origin.certain() && f.origin.place != inHandler: // Its goroutine ends with it.
