@@ -157,7 +157,7 @@ func (c *checker) foreignName(instr ssa.CallInstruction) string {
 	if callee.Name() == "Addr" || madeByCgo(callee.Name()) || callee.Name() == "Find" || len(call.Args) == 0 {
 		return ""
 	}
-	if c.findsSymbols[call.StaticCallee()] && callsSymbol(call.StaticCallee()) {
+	if helper := call.StaticCallee(); c.findsSymbols[helper] && c.bySSA[helper].callsSymbol() {
 		return c.lookedUp(call)
 	}
 	// This covers Proc.Call, SyscallN, ccall.Leaf, and the helpers that people put around them.

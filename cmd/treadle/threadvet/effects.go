@@ -187,7 +187,7 @@ func (f *function) passesOn(e effect) bool {
 	switch e.Role {
 	case returnsID, returnsPath: // checkProcPaths follows these values.
 		return false
-	case changesAll, changesFirst:
+	case changesAll, changesFirst: // checkScopes reports these where they are made.
 		return false
 	case readsByID:
 		return !e.Locked

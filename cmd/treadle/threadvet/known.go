@@ -423,8 +423,7 @@ var known = []rule{
 	// and on requests that belong to a thread: CancelIo, and RegNotifyChangeKeyValue without REG_NOTIFY_THREAD_AGNOSTIC.
 	{names: "C.ReadFileEx C.WriteFileEx C.NotifyServiceStatusChange", role: opens, state: completions},
 	{names: "C.SleepEx C.WaitForSingleObjectEx C.WaitForMultipleObjectsEx", role: expects, state: completions},
-	{names: in(xwindows, "RegNotifyChangeKeyValue"), when: both(argBits(2, anyThread, 0), argIsTrue(4)), role: opens, state: requests},
-	{names: "C.RegNotifyChangeKeyValue", when: both(argBits(2, anyThread, 0), argIsTrue(4)), role: opens, state: requests},
+	{names: "C.RegNotifyChangeKeyValue " + in(xwindows, "RegNotifyChangeKeyValue"), when: both(argBits(2, anyThread, 0), argIsTrue(4)), role: opens, state: requests},
 	{names: "C.WaitForSingleObject C.WaitForMultipleObjects", role: expects, state: requests},
 	{names: "C.CancelIo syscall.CancelIo", role: uses, state: requests},
 

@@ -45,11 +45,11 @@ var (
 // checkMainLocks reports code that counts on the main thread, and does not lock it in time.
 func (c *checker) checkMainLocks() {
 	for _, f := range c.funcs {
-		switch {
+		switch offMain := c.offMain(f); {
 		case c.isMain(f) && !c.fact.LocksMain && f.steps(anyState, needsMain, startsMain) != nil:
 			c.checkMain(f)
-		case len(c.offMain(f)) > 0:
-			s, mend := c.offMain(f)[0], lockInInit
+		case len(offMain) > 0:
+			s, mend := offMain[0], lockInInit
 			if s.State == labels {
 				mend = "use /proc/thread-self, under runtime.LockOSThread"
 			}
@@ -72,7 +72,7 @@ func (c *checker) checkMain(f *function) {
 // offMain returns the steps that need the main thread, in a function whose callers cannot be seen. That is a fault in
 // a program, as in one of its subcommands. In a library it is one only for a file in /proc, since no caller would guess it.
 func (c *checker) offMain(f *function) []step {
-	if !f.exposed() || f.origin.root != f || f.origin.certain() || c.fact.LocksMain || c.inTest(f.Pos()) {
+	if !f.hasUnseenCallers() || c.fact.LocksMain || c.inTest(f.Pos()) {
 		return nil
 	}
 	return filter(f.steps(anyState, needsMain, startsMain), func(s step) bool {

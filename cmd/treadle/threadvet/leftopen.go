@@ -84,7 +84,7 @@ func (c *checker) isLeftOpen(s step) bool {
 	case s.source.in.isInit() && s.source.in != f: // The package's initializer calls each init function.
 		return false
 	case s.Role == changes:
-		return s.unlocked() && (!s.passesOn() || !speaksOfThreads(c.commentsOn(f)))
+		return s.unlocked() && (!s.isThin() || !speaksOfThreads(c.commentsOn(f)))
 	}
 	return true
 }
@@ -98,7 +98,7 @@ func holdersFor(f *function, result *types.TypeName) (all []types.Object) {
 	for _, named := range filter([]*types.TypeName{receiverType(f), result}, func(named *types.TypeName) bool { return named != nil }) {
 		all = append(all, named)
 	}
-	if (f.isInit() || f.origin.root == f && !f.origin.certain()) && f.steps(anyState, closes) == nil {
+	if (f.isInit() || f.hasUnseenCallers()) && f.steps(anyState, closes) == nil {
 		all = append(all, nil)
 	}
 	return all

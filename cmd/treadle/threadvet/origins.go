@@ -178,6 +178,11 @@ func (f *function) ofHiddenType() bool { return receiverType(f) != nil && !recei
 // exposed reports whether f must expect to be called with no lock held.
 func (f *function) exposed() bool { return f.origin != nil && !f.origin.doubtful }
 
+// hasUnseenCallers reports whether f is where an exposed chain starts, because its callers cannot be seen.
+func (f *function) hasUnseenCallers() bool {
+	return f.exposed() && f.origin.root == f && !f.origin.certain()
+}
+
 func (c *checker) spread(f *function, o *origin) {
 	if f.origin != nil {
 		return

@@ -51,15 +51,15 @@ func (c *checker) checkPrivateStates() {
 // there on a state that its package sets up only elsewhere.
 func (c *checker) checkFreshThreads() {
 	setUp := make(map[string]bool)
-	hidden := make(map[string]bool) // A call that cannot be followed may set these up.
+	hiddenContext := false // A call that cannot be followed may make an OpenGL context current.
 	for _, f := range c.funcs {
 		for _, s := range f.steps(anyState, opens) {
 			setUp[s.State] = setUp[s.State] || !s.Guessed
-			hidden[s.State] = hidden[s.State] || f.flow.escapes || f.calledUnseen || s.State != glContext
+			hiddenContext = hiddenContext || s.State == glContext && (f.flow.escapes || f.calledUnseen)
 		}
 	}
 	for _, f := range c.funcs {
-		if !c.onlyIn(f, place.detached) {
+		if !f.locks || !c.onlyIn(f, place.detached) {
 			continue
 		}
 		own := make(map[string]bool)
@@ -73,7 +73,7 @@ func (c *checker) checkFreshThreads() {
 			if s.State == messages { // Any thread can have a queue, so only the starter's windows count.
 				elsewhere = slices.ContainsFunc(starter.steps(messages, opens), func(s step) bool { return !s.Guessed && !s.Locked })
 			}
-			if elsewhere && s.held() && (!hides || !hidden[s.State]) && !s.Guessed && !own[s.State] && !f.blamed[s.State] {
+			if elsewhere && s.held() && (!hides || s.State == glContext && !hiddenContext) && !s.Guessed && !own[s.State] && !f.blamed[s.State] {
 				f.blamed[s.State] = true
 				c.reportStep("wrong-goroutine", s, describe(s.effect)+", but this goroutine locks a thread of its own, and does not set that up there", sendToOwner, nil)
 			}

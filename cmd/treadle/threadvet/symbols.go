@@ -200,14 +200,14 @@ func (c *checker) lookedUp(call *ssa.CallCommon) string {
 	return ""
 }
 
-// callsSymbol reports whether fn, which looks a symbol up, calls it too.
-func callsSymbol(fn *ssa.Function) bool {
-	return slices.ContainsFunc(fn.Blocks, func(b *ssa.BasicBlock) bool {
-		return slices.ContainsFunc(b.Instrs, func(instr ssa.Instruction) bool {
-			call, ok := instr.(*ssa.Call)
-			return ok && callsAddress.MatchString(resultOf(call))
-		})
-	})
+// callsSymbol reports whether f, which looks a symbol up, calls it too.
+func (f *function) callsSymbol() bool {
+	for instr := range f.instructions() {
+		if call, ok := instr.(*ssa.Call); ok && callsAddress.MatchString(resultOf(call)) {
+			return true
+		}
+	}
+	return false
 }
 
 // objcName returns the table's name for a class or a selector.

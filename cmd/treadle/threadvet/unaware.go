@@ -31,7 +31,7 @@ func (c *checker) findUnaware() bool {
 
 func (c *checker) checkUnaware() {
 	for _, f := range c.funcs {
-		if !f.exposed() || f.origin.root != f || f.origin.certain() || c.inTest(f.Pos()) || f.ofHiddenType() || c.callersLock || speaksOfThreads(c.commentsOn(f)) {
+		if !f.hasUnseenCallers() || c.inTest(f.Pos()) || f.ofHiddenType() || c.callersLock || speaksOfThreads(c.commentsOn(f)) {
 			continue
 		}
 		for _, s := range f.steps(anyState, changes, opens, startsMain, needsMain, needsLock, uses) {
@@ -59,13 +59,13 @@ func (c *checker) shouldTell(f *function, s step) bool {
 	case states[s.State].callersLock && (s.Role == uses || s.State != messages):
 		return false
 	}
-	return !s.isBinding() && !s.passesOn()
+	return !s.isBinding() && !s.isThin()
 }
 
 var onlyAsks = regexp.MustCompile(`(?i)^(get|is|has)`)
 
-// passesOn reports whether the step is all the work of its function, which leaves the details to its own caller.
-func (s step) passesOn() bool {
+// isThin reports whether the step is all the work of its function, which leaves the details to its own caller.
+func (s step) isThin() bool {
 	return len(s.in.Params) > 0 && !s.in.does(func(other *site) bool {
 		return other != s.site && other.doesWork() && !onlyAsks.MatchString(resultOf(other.Instruction.(*ssa.Call)))
 	})
